@@ -1,0 +1,1 @@
+"""The search and fetch layer for LLM agents."""

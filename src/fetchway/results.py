@@ -1,0 +1,155 @@
+"""What calls return."""
+
+from dataclasses import dataclass, field, fields
+from enum import StrEnum
+from typing import Any, Literal
+
+
+class Code(StrEnum):
+    """Why a call was refused. Each member equals its lower-case name."""
+
+    INVALID_REQUEST = "invalid_request"
+    BLOCKED_ADDRESS = "blocked_address"
+    BLOCKED_DOMAIN = "blocked_domain"
+    UNSEEN_URL = "unseen_url"
+    ROBOTS_DISALLOWED = "robots_disallowed"
+    BUDGET_EXCEEDED = "budget_exceeded"
+    REPEATED_CALL = "repeated_call"
+    RATE_LIMITED = "rate_limited"
+    HTTP_ERROR = "http_error"
+    NETWORK_ERROR = "network_error"
+    TIMEOUT = "timeout"
+    TOO_LARGE = "too_large"
+    TOO_MANY_REDIRECTS = "too_many_redirects"
+    UNSUPPORTED_TYPE = "unsupported_type"
+    NO_CONTENT = "no_content"
+    NEEDS_JAVASCRIPT = "needs_javascript"
+    BOT_CHALLENGE = "bot_challenge"
+    PROVIDER_ERROR = "provider_error"
+    NOT_CACHED = "not_cached"
+    UNAUTHORIZED = "unauthorized"
+    INTERNAL_ERROR = "internal_error"
+
+
+@dataclass(frozen=True)
+class _Result:
+    def to_dict(self) -> dict[str, Any]:
+        """The result as plain JSON values."""
+        return {entry.name: _plain(getattr(self, entry.name)) for entry in fields(self)}
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, _Result):
+        return value.to_dict()
+    if isinstance(value, tuple):
+        return [_plain(item) for item in value]
+    return value.value if isinstance(value, Code) else value
+
+
+@dataclass(frozen=True)
+class Refusal(_Result):
+    """A call that was not served: what happened, and what to do next."""
+
+    ok: Literal[False] = field(default=False, init=False)
+    code: Code
+    reason: str
+    url: str | None = None
+    status: int | None = None
+    retry_after: float | None = None
+
+
+@dataclass(frozen=True)
+class OutlineEntry(_Result):
+    """A heading, and the span of the whole text that stands under it."""
+
+    level: int
+    heading: str
+    start_index: int
+    length: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Document(_Result):
+    """The Markdown of a file or page that the caller supplied."""
+
+    ok: Literal[True] = field(default=True, init=False)
+    title: str | None
+    author: str | None
+    published: str | None
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Page(_Result):
+    """One view of a fetched page."""
+
+    ok: Literal[True] = field(default=True, init=False)
+    url: str
+    title: str | None
+    author: str | None
+    published: str | None
+    text: str
+    truncated: bool
+    next_index: int | None
+    total_length: int
+    outline: tuple[OutlineEntry, ...]
+    content_type: str
+    cached: bool
+    stale: bool
+    fetched_at: str
+    source: str
+    tokens: int
+    cost_usd: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hit(_Result):
+    """A search result. With `read`, it has the page's best passages or the page's refusal."""
+
+    title: str
+    url: str
+    snippet: str = ""
+    published: str | None = None
+    text: str | None = None
+    refusal: Refusal | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Results(_Result):
+    """A search's hits. `notes` says what the provider could not do, such as a filter that it lacks."""
+
+    ok: Literal[True] = field(default=True, init=False)
+    query: str
+    hits: tuple[Hit, ...]
+    provider: str
+    notes: tuple[str, ...]
+    cached: bool
+    tokens: int
+    cost_usd: float
+
+
+class Refused(Exception):
+    """Raised by a gate, and turned into its `Refusal` at the edge, so no forgotten `if` skips a gate."""
+
+    def __init__(
+        self,
+        code: Code,
+        reason: str,
+        *,
+        url: str | None = None,
+        status: int | None = None,
+        retry_after: float | None = None,
+    ) -> None:
+        super().__init__(reason)
+        self.code = code
+        self.refusal = Refusal(code, reason, url, status, retry_after)
+
+    @classmethod
+    def from_dict(cls, refusal: dict[str, Any]) -> "Refused":
+        return cls(
+            Code(refusal["code"]),
+            refusal["reason"],
+            url=refusal["url"],
+            status=refusal["status"],
+            retry_after=refusal["retry_after"],
+        )

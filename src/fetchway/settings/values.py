@@ -1,0 +1,132 @@
+"""The kinds of value that settings take, read as people write them."""
+
+import difflib
+import ipaddress
+import math
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, BeforeValidator, ByteSize, Field
+
+_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_DURATION = re.compile(r"([0-9]+(?:\.[0-9]*)?|\.[0-9]+) ?([smhd]?)")
+_LONGEST = 100 * 365 * 86400
+_HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
+
+
+def seconds(value: object) -> float:
+    """A duration given as a number of seconds, or as "90s", "15m", "6h" or "2d"."""
+    length: float = math.nan
+    if isinstance(value, str) and (match := _DURATION.fullmatch(value.strip().lower())):
+        length = float(match[1]) * _SECONDS[match[2]]
+    elif isinstance(value, int | float) and not isinstance(value, bool):
+        length = value
+    if not 0 <= length <= _LONGEST:
+        raise ValueError('expected seconds, or a duration such as "90s", "15m", "6h" or "2d"')
+    return float(length)
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence that names the known word nearest to a mistyped one, or nothing."""
+    nearest = difflib.get_close_matches(word.lower().replace("-", "_"), list(known), n=1)
+    return f" Did you mean {nearest[0]!r}?" if nearest else ""
+
+
+def domain(value: str) -> str:
+    """A domain as URLs carry it. It covers its subdomains, so a leading `*.` adds nothing."""
+    from yarl import URL  # Slow to import, and most settings name no domain.
+
+    name = value.strip().removeprefix("*.").strip(".")
+    url = URL(name if "://" in name else f"//{name}")
+    if not url.raw_host or url.explicit_port or url.path not in ("", "/") or re.search(r"[\s*,@?#]", name):
+        raise ValueError(f"{value!r} is not a domain such as example.com (it takes no path or port)")
+    return url.raw_host.rstrip(".")
+
+
+def _host_or_network(value: str) -> str:
+    try:
+        return str(ipaddress.ip_network(value.strip().strip("[]"), strict=False))
+    except ValueError:
+        return domain(value)
+
+
+def _http_url(value: str) -> str:
+    from yarl import URL
+
+    url = URL(value)
+    if url.scheme not in ("http", "https") or not url.host:
+        raise ValueError("expected a URL that starts with http:// or https://")
+    return value.rstrip("/")
+
+
+def _header_value(value: str) -> str:
+    if not value.strip() or not value.isprintable():
+        raise ValueError("expected one line of text, since it goes into an HTTP header")
+    return value.strip()
+
+
+def _header_name(value: str) -> str:
+    if not _HEADER_NAME.fullmatch(value):
+        raise ValueError(f"{value!r} is not a header name")
+    return value
+
+
+def _timezone(value: str) -> str:
+    try:
+        ZoneInfo(value)
+    except (KeyError, OSError, ValueError):
+        raise ValueError(f"{value!r} is not an IANA time zone such as Europe/Berlin") from None
+    return value
+
+
+def _existing_file(value: str) -> str:
+    if not Path(value).is_file():
+        raise ValueError(f"there is no file at {value}")
+    return value
+
+
+def _path(value: object) -> object:
+    if isinstance(value, str | os.PathLike) and "://" not in (text := str(value)):
+        return str(Path(text).expanduser().absolute())
+    return value
+
+
+def _store(value: str) -> str:
+    if "://" in value and not value.startswith(("postgresql://", "postgres://")):
+        raise ValueError("expected a file path or a postgresql:// URL")
+    if "://" not in value and Path(value).is_dir():
+        raise ValueError(f"{value} is a folder; name a file in it")
+    return value
+
+
+def _listed(value: object) -> object:
+    if isinstance(value, str):
+        return [item.strip() for item in value.split(",") if item.strip()]
+    return value
+
+
+def _optional(value: object) -> object:
+    return None if isinstance(value, str) and value.strip().lower() in ("", "none") else value
+
+
+CommaSeparated = BeforeValidator(_listed)
+MaybeNone = BeforeValidator(_optional)
+
+Duration = Annotated[float, BeforeValidator(seconds)]
+Size = Annotated[ByteSize, Field(gt=0, le=10**18)]
+Count = Annotated[int, Field(ge=0, le=10**15)]
+Amount = Annotated[float, Field(ge=0, le=10**9, allow_inf_nan=False)]
+Domain = Annotated[str, AfterValidator(domain)]
+Domains = Annotated[tuple[Domain, ...], CommaSeparated]
+HostOrNetwork = Annotated[str, AfterValidator(_host_or_network)]
+HttpUrl = Annotated[str, AfterValidator(_http_url)]
+HeaderName = Annotated[str, AfterValidator(_header_name)]
+HeaderValue = Annotated[str, AfterValidator(_header_value)]
+Timezone = Annotated[str, AfterValidator(_timezone)]
+FilePath = Annotated[str, BeforeValidator(_path)]
+ExistingFile = Annotated[FilePath, AfterValidator(_existing_file)]
+StoreLocation = Annotated[FilePath, AfterValidator(_store)]

@@ -1,0 +1,70 @@
+import ipaddress
+import os
+import socket
+
+import pytest
+from hypothesis import settings
+
+from tests.site import Site
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def _is_loopback(host):
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host in (None, "localhost", b"localhost")
+
+
+@pytest.fixture(autouse=True)
+def loopback_only(monkeypatch):
+    """Stops any connection or DNS look-up beyond loopback, and fails the test that tried it."""
+    attempts = []
+
+    def check(host):
+        if not _is_loopback(host):
+            attempts.append(host)
+            raise OSError(f"tests may not reach {host}")
+
+    def guard(connect):
+        def guarded(sock, address):
+            if sock.family in (socket.AF_INET, socket.AF_INET6):
+                check(address[0])
+            return connect(sock, address)
+
+        return guarded
+
+    def look_up(host, *args, real=socket.getaddrinfo, **options):
+        check(host)
+        return real(host, *args, **options)
+
+    monkeypatch.setattr(socket.socket, "connect", guard(socket.socket.connect))
+    monkeypatch.setattr(socket.socket, "connect_ex", guard(socket.socket.connect_ex))
+    monkeypatch.setattr(socket, "getaddrinfo", look_up)
+    yield attempts
+    assert not attempts, f"tried to reach beyond loopback: {attempts}"
+
+
+@pytest.fixture(autouse=True)
+def no_user_settings(monkeypatch, tmp_path):
+    """Keeps the developer's own settings, keys and store out of the tests."""
+    for name in list(os.environ):
+        if name.startswith("FETCHWAY_") or name.endswith("_API_KEY"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+
+
+@pytest.fixture
+def site():
+    with Site() as running:
+        yield running
+
+
+@pytest.fixture
+def other_site():
+    """A second server, at an address that the tests' gateways are not allowed to reach."""
+    with Site("127.0.0.2") as running:
+        yield running

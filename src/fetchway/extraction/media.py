@@ -1,0 +1,104 @@
+"""What a body really is, from its first bytes and its Content-Type header."""
+
+import re
+
+from fetchway.results import Code, Refused
+
+HTML = "text/html"
+PDF = "application/pdf"
+ZIP = "application/zip"
+MARKDOWN = "text/markdown"
+RSS = "application/rss+xml"
+ATOM = "application/atom+xml"
+DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+PPTX = "application/vnd.openxmlformats-officedocument.presentationml.presentation"
+
+HEAD_BYTES = 2048
+
+_UNDECLARED = frozenset(
+    {"", "*/*", "application/octet-stream", "binary/octet-stream", "application/unknown", "unknown/unknown"}
+)
+_ALIASES = {"application/xhtml+xml": HTML, "text/x-markdown": MARKDOWN}
+_BINARY_FAMILIES = ("image/", "audio/", "video/", "font/", "model/")
+_ARCHIVE_TYPE = re.compile(r"application/(?:x-)?(?:gzip|tar|bzip2?|xz|zstd|7z-compressed|rar|vnd\.rar|wasm)")
+_SIGNATURES = [
+    (re.compile(pattern, re.DOTALL), name)
+    for pattern, name in [
+        (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*", "an image"),
+        (rb"\0...ftyp|\x1aE\xdf\xa3|RIFF....(?:WAVE|AVI )|OggS\0|fLaC[\0\x80]|ID3[\2-\4]", "audio or video"),
+        (rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\(\xb5/\xfd|.{257}ustar[\0 ][0 ]", "an archive"),
+        (rb"\xd0\xcf\x11\xe0", "an old or password-protected Office file"),
+    ]
+]
+_OFFICE_PART = re.compile(rb"\[Content_Types\]\.xml|_rels/|docProps/|word/|xl/|ppt/|customXml/")
+# The MIME Sniffing Standard's "binary data bytes".
+_BINARY_BYTE = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
+_UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
+_CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
+_PROLOGUE = r"(?:\s|<\?.*?\?>|<!--.*?-->)*+"
+_FEED = re.compile(_PROLOGUE + r"(?:<!DOCTYPE rss[^>]*>\s*)?<(rss|feed|rdf:RDF)[\s>]", re.DOTALL)
+_WHOLE_PAGE = re.compile(_PROLOGUE + r"<(?:!doctype\s+html|html)[\s>]", re.IGNORECASE | re.DOTALL)
+_FRAGMENT = re.compile(r"\s*<(?:!--|[a-z][a-z0-9-]*(?:\s|/?>))", re.IGNORECASE)
+
+
+def declared_type(content_type: str | None) -> str:
+    """The header's media type, without parameters."""
+    name = re.split("[;,]", content_type or "", maxsplit=1)[0].strip().lower()
+    return _ALIASES.get(name, name)
+
+
+def declared_charset(content_type: str | None) -> str | None:
+    found = _CHARSET.search(content_type or "")
+    return found[1] if found else None
+
+
+def refuse_unreadable(head: bytes, content_type: str | None) -> None:
+    """Refuse what holds no text, by the start of its body, before the rest is downloaded."""
+    media_type(head, content_type)
+
+
+def media_type(content: bytes | str, content_type: str | None) -> str:
+    """The real media type. The bytes outrank the header; `ZIP` stands for any possible Office file."""
+    declared = declared_type(content_type)
+    if isinstance(content, str):
+        return _text_type(content[:HEAD_BYTES], declared)
+    head = content[:HEAD_BYTES]
+    # PDF readers allow junk before the signature, but a page may also just quote it.
+    if head.lstrip().startswith(b"%PDF-") or (declared == PDF and b"%PDF-" in head):
+        return PDF
+    if head.startswith((b"PK\3\4", b"PK\5\6")):
+        if declared in (DOCX, XLSX, PPTX) or _OFFICE_PART.search(head):
+            return ZIP
+        raise unsupported("an archive")
+    for signature, name in _SIGNATURES:
+        if signature.match(head):
+            raise unsupported(name)
+    if declared.startswith(_BINARY_FAMILIES) or _ARCHIVE_TYPE.fullmatch(declared):
+        raise unsupported(declared)
+    if head.startswith(_UTF16_MARKS):
+        return _text_type(head.decode("utf-16", "ignore"), declared)
+    is_utf16 = (declared_charset(content_type) or "").lower().startswith("utf-16")
+    # A stray control character does not make a page binary; compressed data has one in ten.
+    if not is_utf16 and len(_BINARY_BYTE.findall(head)) > len(head) / 25 + 1:
+        raise unsupported(f"binary data ({declared})" if declared else "binary data")
+    return _text_type(head.decode("utf-8", "ignore"), declared)
+
+
+def _text_type(head: str, declared: str) -> str:
+    head = head.lstrip("\ufeff")
+    if feed := _FEED.match(head):
+        return ATOM if feed[1] == "feed" else RSS
+    if declared in _UNDECLARED or declared in (PDF, ZIP, DOCX, XLSX, PPTX):
+        return HTML if _WHOLE_PAGE.match(head) or _FRAGMENT.match(head) else "text/plain"
+    if declared in ("text/xml", "application/xml") and _WHOLE_PAGE.match(head):
+        return HTML
+    return declared
+
+
+def unsupported(what: str) -> Refused:
+    return Refused(
+        Code.UNSUPPORTED_TYPE,
+        f"This is {what}, which cannot be read as text. "
+        "Readable types are HTML, PDF, Markdown, text, JSON, CSV, feeds, DOCX, XLSX and PPTX.",
+    )

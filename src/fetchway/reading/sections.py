@@ -1,0 +1,103 @@
+"""Finding the part of a text that a section name, a fragment or an index points to."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from difflib import get_close_matches
+
+from fetchway.reading.folding import folded
+from fetchway.reading.headings import MAX_HEADING_LENGTH, Heading, section_ends
+from fetchway.results import Code, Refused
+
+_PUNCTUATION = re.compile(r"[^\w\u0900-\u0eff]+|_")
+_NUMBERING = re.compile(r"^\d+(?:\.\d+)*[.)]?\s+")
+_PDF_PAGE = re.compile(r"(?:^|&)page=0*(\d{1,6})(?:&|$)", re.IGNORECASE)
+_SUGGESTIONS = 5
+# Comparing names is slow, so only the likeliest are compared.
+_MAX_COMPARED = 200
+
+
+def readable_span(text: str, headings: list[Heading], section: str | None, start_index: int) -> range:
+    """The offsets left to read in the text, or in one section of it, from `start_index` on."""
+    if start_index < 0 or start_index >= max(len(text), 1):
+        raise Refused(
+            Code.INVALID_REQUEST,
+            f"start_index {start_index} is outside the text, which has {len(text)} characters. "
+            "Use the next_index of an earlier result, or 0.",
+        )
+    if not section:
+        return range(start_index, len(text))
+    matches = _named(text, headings, section)
+    if not matches:
+        raise Refused(Code.INVALID_REQUEST, _unknown_section(headings, section))
+    ends = section_ends(headings, len(text))
+    for index in matches:
+        if start_index < ends[index]:
+            return range(max(start_index, headings[index].start), ends[index])
+    raise Refused(
+        Code.INVALID_REQUEST,
+        f"start_index {start_index} is past that section, which ends at {ends[matches[-1]]} of "
+        f"{len(text)} characters. Leave out section to read on.",
+    )
+
+
+def fragment_start(text: str, headings: list[Heading], fragment: str, anchors: Mapping[str, int]) -> int:
+    """The offset that a URL's fragment names, or 0."""
+    # Browsers append a text directive after ":~:", and GitHub prefixes the ids in a README.
+    fragment = fragment.partition(":~:")[0]
+    for anchor in (fragment, f"user-content-{fragment}"):
+        if 0 <= anchors.get(anchor, -1) < len(text):
+            return anchors[anchor]
+    if page := _PDF_PAGE.search(fragment):
+        return text.find(f"\n[Page {page[1]}]") + 1
+    if not (wanted := _slug(fragment)):
+        return 0
+    seen: Counter[str] = Counter()
+    for heading in headings:
+        slug = _slug(heading.name)
+        # Site generators tell repeated headings apart as "usage", "usage-1", "usage-2".
+        if wanted == f"{slug}{seen[slug] or ''}" or f"{{#{fragment}}}" in text[heading.start : heading.end]:
+            return heading.start
+        seen[slug] += 1
+    return 0
+
+
+def _slug(name: str) -> str:
+    return _PUNCTUATION.sub("", folded(name))
+
+
+def _named(text: str, headings: list[Heading], section: str) -> list[int]:
+    """The headings with this name, by the strictest comparison that finds any: "C++" is not "C"."""
+    name = section.strip().lstrip("#").strip()[:MAX_HEADING_LENGTH]
+    for key in (str.casefold, folded, _slug, lambda name: _slug(_NUMBERING.sub("", name))):
+        wanted = key(name)
+        if wanted and (found := [i for i, heading in enumerate(headings) if key(heading.name) == wanted]):
+            return found
+    # "Linux > Install" picks one of several headings called "Install".
+    parent, _, child = name.rpartition(" > ")
+    if not parent:
+        return []
+    ends = section_ends(headings, len(text))
+    parents = {index for index in _named(text, headings, parent.rpartition(" > ")[2])}
+    children = set(_named(text, headings, child))
+    found, parent_end = [], 0
+    for index, heading in enumerate(headings):
+        if index in children and heading.start < parent_end:
+            found.append(index)
+        if index in parents:
+            parent_end = max(parent_end, ends[index])
+    return found
+
+
+def _unknown_section(headings: list[Heading], section: str) -> str:
+    if not headings:
+        return "This page has no headings, so it has no sections. Use query or start_index instead."
+    section = section[:MAX_HEADING_LENGTH]
+    wanted = folded(section)
+    names = {folded(heading.name): heading.name for heading in headings}
+    pairs = {wanted[at : at + 2] for at in range(len(wanted))}
+    likeliest = sorted(names, key=lambda name: -sum(pair in name for pair in pairs))[:_MAX_COMPARED]
+    containing = [name for name in likeliest if wanted in name]
+    nearest = dict.fromkeys(containing + get_close_matches(wanted, likeliest, _SUGGESTIONS, cutoff=0))
+    listed = ", ".join(f'"{names[name]}"' for name in list(nearest)[:_SUGGESTIONS])
+    return f'This page has no section "{section}". The nearest headings are {listed}.'

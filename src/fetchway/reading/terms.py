@@ -1,0 +1,52 @@
+"""The terms that a query searches for."""
+
+import re
+from typing import NamedTuple
+
+from fetchway.reading.folding import unaccented
+
+# Thai, Lao, Myanmar, Khmer, kana and Han have no spaces; Korean joins particles to its words.
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3"
+# `\w` leaves out the vowel signs of Indic scripts.
+LETTER = rf"(?:[^\W\d_{UNSPACED}]|[\u0900-\u0963\u0971-\u0dff])"
+
+_TOKEN = re.compile(rf"(?P<unspaced>[{UNSPACED}]+)|{LETTER}+|\d+")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_MAX_QUERY_LENGTH = 2000
+_MAX_TERMS = 64
+
+# Other languages' function words are discounted by being common on the page.
+_FUNCTION_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """a about an and are as at be been by can could did do does for from had has have he her his how i
+        if in into is it its many me much my of on or s she should t than that the their there these they
+        this to was we were what when where which who whom whose why will with would you your""",
+    )
+)
+
+
+class Term(NamedTuple):
+    """A folded word, or one or two characters of a script without spaces."""
+
+    text: str
+    unspaced: bool
+
+
+def query_terms(query: str) -> list[Term]:
+    """The terms in the order of the query. Function words count only if there is nothing else."""
+    query = unaccented(query[:_MAX_QUERY_LENGTH])
+    terms: list[Term] = []
+    for token in _TOKEN.finditer(query):
+        word = token[0]
+        if token["unspaced"]:
+            terms += [Term(word[at : at + 2], True) for at in range(max(len(word) - 1, 1))]
+            terms += [Term(character, True) for character in word if "\u3400" <= character <= "\u9fff"]
+        else:
+            terms += [
+                Term(part.casefold(), False) for part in dict.fromkeys([*_CAMEL_HUMP.split(word), word])
+            ]
+    terms = [term for term in terms if term.text not in _FUNCTION_WORDS] or terms
+    # A query of symbols, such as "??=", is searched for as it stands.
+    terms = terms or [Term(symbols, True) for symbols in query.split()]
+    return list(dict.fromkeys(terms))[:_MAX_TERMS]

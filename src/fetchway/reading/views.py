@@ -1,0 +1,43 @@
+"""Reading a text in slices."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from fetchway.reading.cuts import slice_end
+from fetchway.reading.headings import find_landmarks
+from fetchway.reading.outline import make_outline
+from fetchway.reading.sections import fragment_start, readable_span
+from fetchway.results import OutlineEntry
+
+
+@dataclass(frozen=True)
+class View:
+    """Part of a text. Every index is an offset in the whole text."""
+
+    text: str
+    truncated: bool
+    next_index: int | None
+    outline: tuple[OutlineEntry, ...]
+
+
+def read(
+    text: str,
+    *,
+    max_length: int,
+    start_index: int = 0,
+    section: str | None = None,
+    fragment: str | None = None,
+    anchors: Mapping[str, int] | None = None,
+) -> View:
+    """One slice of the text or of a section. `next_index` is None once that has been read to its end."""
+    if len(text) <= max_length and not (start_index or section or fragment):
+        return View(text, False, None, ())
+    headings = find_landmarks(text).headings
+    if fragment and not (start_index or section):
+        start_index = fragment_start(text, headings, fragment, anchors or {})
+    span = readable_span(text, headings, section, start_index)
+    end = span.stop if len(span) <= max_length else slice_end(text, span.start, span.start + max_length)
+    if end - span.start == len(text):
+        return View(text, False, None, ())
+    outline = make_outline(headings, len(text), span if section else range(0))
+    return View(text[span.start : end], True, end if end < span.stop else None, outline)

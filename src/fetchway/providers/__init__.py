@@ -1,0 +1,1 @@
+"""Search and fetch providers, one file each: build a request, read a reply, state a price."""

@@ -1,7 +1,13 @@
 """Where to end a piece of text that is too long."""
 
+import re
+
 _PARAGRAPH_ENDS = ("\n\n", "\n\r\n")
-_SENTENCE_ENDS = (". ", ".\n", ".\r\n", "? ", "! ", "。", "？", "！", "। ")
+# A full stop after an initial or a title, as in "J. Smith" and "Dr. Smith", ends no sentence.
+_LAST_SENTENCE_END = re.compile(
+    r".*[.?!।。？！](?:(?<=[。？！])|(?<![ .][A-Za-z]\.)(?<! [A-Z][a-z]\.)(?<! Mrs\.)\r?\s)", re.DOTALL
+)
+_RECORD_ENDS = ("},\n", "},\r\n", "},")
 _WORD_ENDS = (" ", "\t")
 _CLAUSE_ENDS = ("，", "、", "；", ",", ";")
 
@@ -13,7 +19,7 @@ def slice_end(text: str, start: int, limit: int) -> int:
         _after_last(text, _PARAGRAPH_ENDS, middle, limit)
         or _after_last(text, ("\n",), middle, limit)
         # An early line end is worth a short slice only if it keeps the next line whole.
-        or (text.find("\n", limit, limit + limit - middle) >= 0 and _after_last(text, ("\n",), start, limit))
+        or (_line_ends_within(text, limit, 2 * limit - middle) and _after_last(text, ("\n",), start, limit))
         or _after_last(text, _WORD_ENDS, middle, limit)
         or _after_last(text, ("\n", *_WORD_ENDS, "。", *_CLAUSE_ENDS), start, limit)
         or limit
@@ -21,15 +27,22 @@ def slice_end(text: str, start: int, limit: int) -> int:
 
 
 def passage_end(text: str, start: int, limit: int) -> int:
-    """The end of a passage of prose: after a sentence, else a line, a word, a clause, or at `limit`."""
+    """The end of a passage: after a JSON record, else a sentence, a line, a word, a clause, or at `limit`."""
     earliest = start + (limit - start) // 4
+    if text.find("},", earliest, limit) >= 0:
+        return _after_last(text, _RECORD_ENDS, earliest, limit)
+    if sentences := _LAST_SENTENCE_END.match(text, earliest, limit):
+        return sentences.end()
     return (
-        _after_last(text, _SENTENCE_ENDS, earliest, limit)
-        or _after_last(text, ("\n",), earliest, limit)
+        _after_last(text, ("\n",), earliest, limit)
         or _after_last(text, _WORD_ENDS, earliest, limit)
         or _after_last(text, _CLAUSE_ENDS, earliest, limit)
         or limit
     )
+
+
+def _line_ends_within(text: str, start: int, limit: int) -> bool:
+    return limit >= len(text) or text.find("\n", start, limit) >= 0
 
 
 def _after_last(text: str, endings: tuple[str, ...], start: int, limit: int) -> int:

@@ -2,45 +2,48 @@
 
 from bisect import bisect_left
 
-from fetchway.reading.headings import Heading
 from fetchway.reading.splitting import Passage
+
+# After this many passages have not fitted, the little room that is left is not worth the search.
+MAX_MISFITS = 12
 
 
 class Excerpt:
     """A growing choice of passages that always knows its exact length as text."""
 
-    def __init__(self, text: str, passages: list[Passage]) -> None:
+    def __init__(self, text: str, passages: list[Passage], *, from_top: bool) -> None:
         self._text = text
         self._passages = passages
+        self._from_top = from_top
         self._chosen: list[int] = []
+        # What stands before each chosen passage, and after the last.
+        self._joints = [""]
         self.length = 0
 
     def add(self, index: int, room: int) -> bool:
         """Take a passage, unless the text would grow by more than `room`."""
         chosen = self._chosen
         place = bisect_left(chosen, index)
-        before = chosen[place - 1] if place else None
-        after = chosen[place] if place < len(chosen) else None
         passage = self._passages[index]
-        growth = (
-            passage.end - passage.start + len(self._joint(before, index)) + len(self._joint(index, after))
-        )
-        if chosen:
-            growth -= len(self._joint(before, after))
+        growth = passage.end - passage.start - len(self._joints[place])
+        if growth > room:
+            return False
+        before = self._joint(chosen[place - 1] if place else None, index)
+        after = self._joint(index, chosen[place] if place < len(chosen) else None)
+        growth += len(before) + len(after)
         if growth > room:
             return False
         chosen.insert(place, index)
+        self._joints[place : place + 1] = before, after
         self.length += growth
         return True
 
     def render(self) -> str:
-        parts = []
-        previous = None
-        for index in self._chosen:
+        parts = [self._joints[0]]
+        for index, joint in zip(self._chosen, self._joints[1:], strict=True):
             passage = self._passages[index]
-            parts += self._joint(previous, index), self._text[passage.start : passage.end]
-            previous = index
-        return "".join(parts) + self._joint(previous, None)
+            parts += self._text[passage.start : passage.end], joint
+        return "".join(parts)
 
     def end_of_run(self, index: int) -> int | None:
         """Where the unbroken run of passages that holds `index` ends, or None if nothing follows it."""
@@ -51,42 +54,44 @@ class Excerpt:
 
     def _joint(self, before: int | None, after: int | None) -> str:
         """What stands between two chosen passages. None is the excerpt's start or end."""
-        passages = self._passages
+        text, passages = self._text, self._passages
         if before is None:
-            if after is None:
-                return ""
-            gap = f"{_gap_mark(passages[0].start)}\n" if after else ""
-            return gap + self._lead_in(None, passages[after])
+            first = passages[0]
+            if after:
+                return f"{_gap_mark(first.start)}\n{self._lead_in(None, passages[after])}"
+            return text[: first.start].lstrip("\r\n") if self._from_top else self._lead_in(None, first)
         previous = passages[before]
         if after == before + 1:
-            return self._text[previous.end : passages[before + 1].start]
+            return text[previous.end : passages[before + 1].start]
         lines = []
-        if previous.frame and previous.frame.closer and previous.end < previous.frame.end:
+        if previous.frame and previous.end <= previous.frame.code_end:
             lines.append(previous.frame.closer)
         if before + 1 < len(passages):
             lines.append(_gap_mark(previous.end))
         if after is not None:
             lines.append(self._lead_in(previous, passages[after]))
-        return ("\n" if lines and self._text[previous.end - 1] != "\n" else "") + "\n".join(lines)
+        return ("\n" if lines and text[previous.end - 1] != "\n" else "") + "\n".join(lines)
 
     def _lead_in(self, previous: Passage | None, passage: Passage) -> str:
-        """The headings and the table header or opening fence that are not yet in force."""
-        shown = previous.path if previous else ()
-        lead_in = "".join([self._heading_line(heading) for heading in passage.path if heading not in shown])
+        """The page mark, headings, and table header or opening fence that are not yet in force."""
+        lead_in = ""
+        if passage.page and not (previous and previous.page is passage.page):
+            lead_in = f"[{passage.page.name}]\n"
+        shown_until = previous.end if previous else 0
+        for heading in passage.path:
+            if heading.start >= shown_until:
+                lead_in += f"{'#' * heading.level} {heading.name}\n"
         frame = passage.frame
-        if (
-            frame
-            and passage.start > frame.start
-            and (frame.closer or not previous or previous.frame is not frame)
-        ):
+        if frame and frame.start < passage.start and (frame.closer or frame.start >= shown_until):
             lead_in += frame.opener
-        return lead_in
+        return lead_in + fence_guard(self._text, passage.start)
 
-    def _heading_line(self, heading: Heading) -> str:
-        if self._text.startswith("[Page ", heading.start):
-            return f"[{heading.name}]\n"
-        return f"{'#' * heading.level} {heading.name}\n"
+
+def fence_guard(text: str, start: int) -> str:
+    """An ellipsis, if the rest of a line would otherwise be read as a fence."""
+    inside_line = start > 0 and text[start - 1] != "\n"
+    return "…" if inside_line and text[start : start + 20].lstrip().startswith(("```", "~~~")) else ""
 
 
 def _gap_mark(start_index: int) -> str:
-    return f"[… {start_index}]"
+    return f"[… start_index={start_index}]"

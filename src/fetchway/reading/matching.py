@@ -2,12 +2,10 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import accumulate
-from os.path import commonprefix
-from typing import NamedTuple
 
 import Stemmer
 
@@ -21,17 +19,14 @@ _MIN_SPELLING_SIMILARITY = 0.8
 _MAX_WORD_LENGTH = 40
 
 _IS_LETTER = re.compile(LETTER).match
-_LETTERS = re.compile(rf"{LETTER}{{0,{_MAX_WORD_LENGTH}}}")
+_LETTERS = re.compile(rf"{LETTER}{{0,{_MAX_WORD_LENGTH}}}+")
 _LINK_TARGET = re.compile(r"\]\([^()\s]*+\)")
 _FIRST_HUMP = re.compile(r"[A-Z]?[a-z]+(?=[A-Z])|[A-Z]+(?=[A-Z][a-z])")
+# Each stemmer, after the code point at which its script ends.
 _STEMMERS = (("\u0370", "english"), ("\u0400", "greek"), ("\u0530", "russian"), ("\u0700", "arabic"))
 
-
-class Match(NamedTuple):
-    text_index: int
-    start: int
-    end: int
-    strength: float
+# Where a match starts and ends in the haystack, and how closely it matches, up to 1.
+Match = tuple[int, int, float]
 
 
 class Haystack:
@@ -39,57 +34,77 @@ class Haystack:
 
     def __init__(self, texts: Iterable[str]) -> None:
         plain = [unaccented(_LINK_TARGET.sub("]", text) if "](" in text else text) for text in texts]
-        self._starts = list(accumulate((len(text) + 1 for text in plain), initial=1))
+        self._starts = list(accumulate([len(text) + 1 for text in plain], initial=1))
         self._cased = "\n".join(["", *plain, ""])
-        self._lower = self._cased.lower().replace("ς", "σ")
+        # One wide character would put the whole string on the slow path of `lower`.
+        self._lower = "\n".join(["", *map(str.lower, plain), ""]).replace("ς", "σ")
 
     def find(self, term: Term) -> list[Match]:
         word = term.text
-        if term.unspaced:
-            spans = [(start, start + len(word), 1.0) for start in self._occurrences(word)]
-        elif word.isdigit():
-            spans = list(self._numbers(word))
-        else:
-            spans = list(self._forms(word)) or list(self._respellings(word))
-        return [Match(bisect_right(self._starts, span[0]) - 1, *span) for span in spans]
+        if not term.is_word:
+            return self._anywhere(word)
+        if word.isdigit():
+            return self._numbers(word)
+        # Hebrew and Arabic join articles and prepositions to the front of a word.
+        if "\u0590" <= word < "\u0700" and len(stem := _stem(word)) > 2:
+            return self._anywhere(stem) or self._anywhere(word)
+        return self._forms(word) or self._respellings(word)
 
-    def _occurrences(self, needle: str) -> Iterator[int]:
-        find, position = self._lower.find, 0
-        while (start := find(needle, position)) >= 0:
-            yield start
-            position = start + len(needle)
+    def counts(self, matches: list[Match]) -> dict[int, float]:
+        """How much of `matches` each text holds, by the text's index."""
+        starts = self._starts
+        counts: dict[int, float] = {}
+        for start, _, strength in matches:
+            index = bisect_right(starts, start) - 1
+            counts[index] = counts.get(index, 0.0) + strength
+        return counts
 
-    def _numbers(self, number: str) -> Iterator[tuple[int, int, float]]:
-        for start in self._occurrences(number):
-            end = start + len(number)
-            if not (self._lower[start - 1].isdigit() or self._lower[end].isdigit()):
-                yield start, end, 1.0
+    def _occurrences(self, needle: str) -> list[int]:
+        find, starts, step = self._lower.find, [], len(needle)
+        start = find(needle)
+        while start >= 0:
+            starts.append(start)
+            start = find(needle, start + step)
+        return starts
 
-    def _forms(self, word: str) -> Iterator[tuple[int, int, float]]:
-        cased = self._cased
-        root = _root(word)
-        for start in self._occurrences(root):
-            if _IS_LETTER(cased, start - 1) and not _starts_hump(cased, start):
-                if len(word) >= _ROOT_LENGTH and self._lower.startswith(word, start):
-                    yield start, start + len(word), _AKIN
-                continue
-            found = _word_at(cased, start)
-            if strength := _likeness(word, found):
-                yield start, start + len(found), strength
+    def _anywhere(self, needle: str) -> list[Match]:
+        return [(start, start + len(needle), 1.0) for start in self._occurrences(needle)]
 
-    def _respellings(self, word: str) -> Iterator[tuple[int, int, float]]:
+    def _numbers(self, number: str) -> list[Match]:
+        lower = self._lower
+        return [
+            match
+            for match in self._anywhere(number)
+            if not (lower[match[0] - 1].isdigit() or lower[match[1]].isdigit())
+        ]
+
+    def _forms(self, word: str) -> list[Match]:
+        cased, lower, as_typed = self._cased, self._lower, f" {word} "
+        matches: list[Match] = []
+        for start in self._occurrences(_root(word)):
+            if lower.startswith(as_typed, start - 1):
+                matches.append((start, start + len(word), 1.0))
+            elif cased[start - 1] == " " or not _IS_LETTER(cased, start - 1) or _starts_hump(cased, start):
+                length, strength = _likeness(word, _word_at(cased, start))
+                if strength:
+                    matches.append((start, start + length, strength))
+            elif len(word) >= _ROOT_LENGTH and lower.startswith(word, start):
+                matches.append((start, start + len(word), _AKIN))
+        return matches
+
+    def _respellings(self, word: str) -> list[Match]:
         """Words spelt nearly alike. One slip leaves either the first or the last letters intact."""
-        if len(word) < _ROOT_LENGTH:
-            return
+        if not _ROOT_LENGTH <= len(word) <= _MAX_WORD_LENGTH:
+            return []
         lower = self._lower
         edge = min(3, (len(word) - 1) // 2)
-        starts = set(self._occurrences(word[:edge]))
+        starts = {start for start in self._occurrences(word[:edge]) if not lower[start - 1].isalpha()}
         for ending in self._occurrences(word[-edge:]):
-            expected = ending + edge - len(word)
-            starts.update(range(max(expected - 1, 1), expected + 2))
-        for start in sorted(starts):
-            if not lower[start - 1].isalpha() and _spelt_alike(word, found := _word_at(lower, start)):
-                yield start, start + len(found), _AKIN
+            if not lower[ending + edge].isalpha():
+                earliest = max(ending + edge - len(word) - 2, 0)
+                starts.add(lower.rfind(" ", earliest, ending) + 1 or earliest + 2)
+        found = [(start, _word_at(lower, start)) for start in sorted(starts)]
+        return [(start, start + len(other), _AKIN) for start, other in found if _spelt_alike(word, other)]
 
 
 def _word_at(text: str, start: int) -> str:
@@ -110,19 +125,26 @@ def _stem(word: str) -> str:
 def _root(word: str) -> str:
     """The letters that every form of the word starts with: "retr" for "retry" and "retries"."""
     stem = _stem(word)
-    root = commonprefix([word, stem[:-1] if len(stem) > 3 and stem[-1] in "eiy" else stem])
-    return root[:_ROOT_LENGTH] or word
+    length = _shared_length(word, stem[:-1] if len(stem) > 3 and stem[-1] in "eiy" else stem)
+    return word[: min(length, _ROOT_LENGTH)] or word
+
+
+def _shared_length(word: str, other: str) -> int:
+    shortest = min(len(word), len(other))
+    return next((at for at in range(shortest) if word[at] != other[at]), shortest)
 
 
 @lru_cache(maxsize=4096)
-def _likeness(word: str, found: str) -> float:
+def _likeness(word: str, found: str) -> tuple[int, float]:
+    """How many letters of `found` match the word, and how closely."""
     whole = found.casefold()
-    hump = _FIRST_HUMP.match(found)
-    if _stem(word) in (_stem(whole), hump and _stem(hump[0].casefold())):
-        return 1.0
+    if _stem(word) == _stem(whole):
+        return len(found), 1.0
+    if (hump := _FIRST_HUMP.match(found)) and _stem(word) == _stem(hump[0].casefold()):
+        return hump.end(), 1.0
     # A long common start stands in for the stemmers of other languages.
-    shared = len(commonprefix([word, whole]))
-    return _AKIN if shared >= max(_ROOT_LENGTH, min(len(word), len(whole)) - 3) else 0.0
+    shared = _shared_length(word, whole)
+    return len(found), _AKIN if shared >= max(_ROOT_LENGTH, min(len(word), len(whole)) - 3) else 0.0
 
 
 @lru_cache(maxsize=4096)

@@ -1,19 +1,17 @@
 """The passages of one text that best answer a query."""
 
-from dataclasses import replace
+from collections.abc import Iterator
 
 from fetchway.reading.cuts import slice_end
-from fetchway.reading.excerpts import Excerpt
+from fetchway.reading.excerpts import MAX_MISFITS, Excerpt
 from fetchway.reading.headings import find_landmarks
 from fetchway.reading.outline import make_outline
 from fetchway.reading.ranking import rank
 from fetchway.reading.sections import readable_span
-from fetchway.reading.splitting import split
+from fetchway.reading.splitting import Passage, split
 from fetchway.reading.views import View, read
 
 NO_MATCH_NOTICE = "[Nothing matched the query. This is the opening.]\n\n"
-# After this many passages have not fitted, the little room that is left is not worth the search.
-MAX_MISFITS = 20
 
 
 def select(
@@ -27,29 +25,47 @@ def select(
 ) -> View:
     """The best passages in page order. `next_index` continues after the best of them."""
     landmarks = find_landmarks(text)
-    span = readable_span(text, landmarks.headings, section, start_index)
-    if len(span) <= max_length or not query.strip():
+    span = readable_span(text, landmarks, section, start_index)
+    needs_choosing = len(span) > max_length and query.strip()
+    if not (needs_choosing and (passages := split(text, landmarks, span, max_length))):
         return read(text, max_length=max_length, start_index=start_index, section=section)
-    passages = split(text, landmarks, span, max_length)
-    ranking = rank(text, passages, query, title)
-    if not ranking:
-        notice = NO_MATCH_NOTICE if max_length > len(NO_MATCH_NOTICE) else ""
-        opening = read(text, max_length=max_length - len(notice), start_index=start_index, section=section)
-        return replace(opening, text=notice + opening.text)
 
-    outline = make_outline(landmarks.headings, len(text), span if section else range(0))
-    excerpt = Excerpt(text, passages)
-    if not excerpt.add(ranking[0], max_length):
-        best = passages[ranking[0]]
-        end = (
-            best.end
-            if best.end - best.start <= max_length
-            else slice_end(text, best.start, best.start + max_length)
-        )
-        return View(text[best.start : end], True, end if end < span.stop else None, outline)
-    misfits = 0
-    for index in ranking[1:]:
-        misfits += not excerpt.add(index, max_length - excerpt.length)
-        if misfits > MAX_MISFITS:
-            break
-    return View(excerpt.render(), True, excerpt.end_of_run(ranking[0]), outline)
+    ranking = rank(text, passages, query, title)
+    notice = NO_MATCH_NOTICE if not ranking and max_length > len(NO_MATCH_NOTICE) else ""
+    room = max_length - len(notice)
+    candidates = ranking or iter(range(len(passages)))
+    best = next(candidates)
+    excerpt = Excerpt(text, passages, from_top=span.start == 0)
+    if excerpt.add(best, room):
+        # The opening has no gaps, so it ends at the first passage that does not fit.
+        _fill(excerpt, candidates, room, MAX_MISFITS if ranking else 0)
+        shown, next_index = excerpt.render(), excerpt.end_of_run(best)
+    else:
+        shown, end = _bare(text, passages[best], span, room)
+        next_index = end if end < span.stop else None
+    outline = make_outline(landmarks.divisions, len(text), span if section else range(0))
+    return View(notice + shown, True, next_index, outline)
+
+
+def _fill(excerpt: Excerpt, candidates: Iterator[int], max_length: int, misfits_left: int) -> None:
+    for index in candidates:
+        if not excerpt.add(index, max_length - excerpt.length):
+            misfits_left -= 1
+            if misfits_left < 0:
+                return
+
+
+def _bare(text: str, passage: Passage, span: range, room: int) -> tuple[str, int]:
+    """As much of a passage as fits when its headings do not, and the offset at which that ends."""
+    start, end, opener, closer = max(passage.start, span.start), passage.end, "", ""
+    if (frame := passage.frame) and frame.closer:
+        start, end = max(start, frame.start + len(frame.opener)), min(end, frame.code_end)
+        if start >= end:
+            return "", passage.end
+        marker = frame.closer.lstrip(" >")
+        if room > 2 * len(marker) + 2:
+            opener, closer = f"{marker}\n", f"\n{marker}"
+    room -= len(opener) + len(closer)
+    if end - start > room:
+        end = slice_end(text, start, start + room)
+    return opener + text[start:end].rstrip() + closer, end

@@ -4,20 +4,22 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from difflib import get_close_matches
+from urllib.parse import unquote
 
 from fetchway.reading.folding import folded
-from fetchway.reading.headings import MAX_HEADING_LENGTH, Heading, section_ends
+from fetchway.reading.headings import MAX_HEADING_LENGTH, Heading, Landmarks, section_ends
 from fetchway.results import Code, Refused
 
 _PUNCTUATION = re.compile(r"[^\w\u0900-\u0eff]+|_")
 _NUMBERING = re.compile(r"^\d+(?:\.\d+)*[.)]?\s+")
+_HASHES = re.compile(r"^#+\s+")
 _PDF_PAGE = re.compile(r"(?:^|&)page=0*(\d{1,6})(?:&|$)", re.IGNORECASE)
 _SUGGESTIONS = 5
 # Comparing names is slow, so only the likeliest are compared.
 _MAX_COMPARED = 200
 
 
-def readable_span(text: str, headings: list[Heading], section: str | None, start_index: int) -> range:
+def readable_span(text: str, landmarks: Landmarks, section: str | None, start_index: int) -> range:
     """The offsets left to read in the text, or in one section of it, from `start_index` on."""
     if start_index < 0 or start_index >= max(len(text), 1):
         raise Refused(
@@ -27,9 +29,11 @@ def readable_span(text: str, headings: list[Heading], section: str | None, start
         )
     if not section:
         return range(start_index, len(text))
-    matches = _named(text, headings, section)
-    if not matches:
-        raise Refused(Code.INVALID_REQUEST, _unknown_section(headings, section))
+    for headings in (landmarks.headings, landmarks.pages):
+        if matches := _named(text, headings, section):
+            break
+    else:
+        raise Refused(Code.INVALID_REQUEST, _unknown_section(landmarks.divisions, section))
     ends = section_ends(headings, len(text))
     for index in matches:
         if start_index < ends[index]:
@@ -45,18 +49,20 @@ def fragment_start(text: str, headings: list[Heading], fragment: str, anchors: M
     """The offset that a URL's fragment names, or 0."""
     # Browsers append a text directive after ":~:", and GitHub prefixes the ids in a README.
     fragment = fragment.partition(":~:")[0]
-    for anchor in (fragment, f"user-content-{fragment}"):
+    decoded = unquote(fragment)
+    for anchor in (fragment, decoded, f"user-content-{decoded}"):
         if 0 <= anchors.get(anchor, -1) < len(text):
             return anchors[anchor]
     if page := _PDF_PAGE.search(fragment):
         return text.find(f"\n[Page {page[1]}]") + 1
-    if not (wanted := _slug(fragment)):
+    if not (wanted := _slug(decoded)):
         return 0
+    custom_id = f"{{#{decoded}}}"
     seen: Counter[str] = Counter()
     for heading in headings:
         slug = _slug(heading.name)
         # Site generators tell repeated headings apart as "usage", "usage-1", "usage-2".
-        if wanted == f"{slug}{seen[slug] or ''}" or f"{{#{fragment}}}" in text[heading.start : heading.end]:
+        if wanted == f"{slug}{seen[slug] or ''}" or custom_id in text[heading.start : heading.end]:
             return heading.start
         seen[slug] += 1
     return 0
@@ -66,11 +72,15 @@ def _slug(name: str) -> str:
     return _PUNCTUATION.sub("", folded(name))
 
 
+def _unnumbered_slug(name: str) -> str:
+    return _slug(_NUMBERING.sub("", name))
+
+
 def _named(text: str, headings: list[Heading], section: str) -> list[int]:
     """The headings with this name, by the strictest comparison that finds any: "C++" is not "C"."""
-    name = section.strip().lstrip("#").strip()[:MAX_HEADING_LENGTH]
-    for key in (str.casefold, folded, _slug, lambda name: _slug(_NUMBERING.sub("", name))):
-        wanted = key(name)
+    name = _HASHES.sub("", section.strip())
+    for key in (str.casefold, folded, _slug, _unnumbered_slug):
+        wanted = key(name[:MAX_HEADING_LENGTH])
         if wanted and (found := [i for i, heading in enumerate(headings) if key(heading.name) == wanted]):
             return found
     # "Linux > Install" picks one of several headings called "Install".
@@ -78,7 +88,7 @@ def _named(text: str, headings: list[Heading], section: str) -> list[int]:
     if not parent:
         return []
     ends = section_ends(headings, len(text))
-    parents = {index for index in _named(text, headings, parent.rpartition(" > ")[2])}
+    parents = set(_named(text, headings, parent.rpartition(" > ")[2]))
     children = set(_named(text, headings, child))
     found, parent_end = [], 0
     for index, heading in enumerate(headings):

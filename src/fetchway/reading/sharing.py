@@ -1,27 +1,30 @@
 """Sharing one length limit among the pages of a search."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from fetchway.reading.excerpts import Excerpt
+from fetchway.reading.excerpts import MAX_MISFITS, Excerpt
 from fetchway.reading.headings import find_landmarks
-from fetchway.reading.passages import MAX_MISFITS
 from fetchway.reading.ranking import rank
+from fetchway.reading.repeats import ShownText, phrases_of
 from fetchway.reading.splitting import split
 
 
 def share(pages: Sequence[tuple[str | None, str]], query: str, *, max_length: int) -> list[str]:
-    """The best passages of each (title, text), together within `max_length`, and none from two pages."""
+    """The best passages of each (title, text), together within `max_length`.
+
+    A page that has nothing to add to the others, or no room, gets "".
+    """
     readers = [_Reader(title, text, query, max_length // len(pages)) for title, text in pages]
-    owners: dict[str, _Reader] = {}
+    shown = ShownText()
     room = max_length
     waiting = list(readers)
     while waiting:
-        # The page with the least so far goes next, and the higher rank wins a tie.
+        # The page with the least so far goes next, and the higher search rank wins a tie.
         reader = min(waiting, key=lambda reader: reader.excerpt.length)
-        room += reader.excerpt.length
-        if not reader.take_next(room - reader.excerpt.length, owners):
+        length_before = reader.excerpt.length
+        if not reader.take_next(room, shown):
             waiting.remove(reader)
-        room -= reader.excerpt.length
+        room -= reader.excerpt.length - length_before
     return [reader.excerpt.render() for reader in readers]
 
 
@@ -29,19 +32,20 @@ class _Reader:
     def __init__(self, title: str | None, text: str, query: str, fair_share: int) -> None:
         self._text = text
         self._passages = split(text, find_landmarks(text), range(len(text)), fair_share)
-        self._queue = iter(rank(text, self._passages, query, title) or range(len(self._passages)))
+        ranking = rank(text, self._passages, query, title) if self._passages else None
+        self._candidates: Iterator[int] = ranking or iter(range(len(self._passages)))
         self._misfits = 0
-        self.excerpt = Excerpt(text, self._passages)
+        self.excerpt = Excerpt(text, self._passages, from_top=True)
 
-    def take_next(self, room: int, owners: dict[str, "_Reader"]) -> bool:
+    def take_next(self, room: int, shown: ShownText) -> bool:
         """Add the best passage that fits and that no other page has shown. False if there is none."""
-        for index in self._queue:
+        for index in self._candidates:
             passage = self._passages[index]
-            words = " ".join(self._text[passage.start : passage.end].split())
-            if owners.get(words, self) is not self:
+            phrases = phrases_of(self._text[passage.start : passage.end])
+            if shown.repeats_another(phrases, self):
                 continue
             if self.excerpt.add(index, room):
-                owners[words] = self
+                shown.add(phrases, self)
                 return True
             self._misfits += 1
             if self._misfits > MAX_MISFITS:

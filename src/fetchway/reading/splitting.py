@@ -1,18 +1,21 @@
 """Cutting a text into the passages that a query chooses among."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
+from operator import attrgetter
 
 from fetchway.reading.cuts import passage_end, slice_end
-from fetchway.reading.headings import Fence, Heading, Landmarks
+from fetchway.reading.headings import MAX_HEADING_LENGTH, Fence, Heading, Landmarks
+from fetchway.reading.tables import Table, pipe_table, separated_values
 
-PASSAGE_LENGTH = 400
+# Two or three sentences: enough to stand alone, and short enough that words found together belong together.
+_PASSAGE_LENGTH = 400
 _MIN_PASSAGE_LENGTH = 60
 
 _BLOCK = re.compile(r"\S[^\n]*+(?:\n[ \t\r]*+\S[^\n]*+)*+")
-_TABLE = re.compile(r"\n[ \t]*+\|?[ :]*+-++[ :]*+\|[-:| ]*+\r?(?=\n)")
-_LIST_ITEM = re.compile(r"(?:[-*+]|\d{1,9}[.)]) ")
+_BEFORE_ROW = re.compile(r"\n")
+_BEFORE_ITEM = re.compile(r"\n(?=[ \t]*+(?:[-*+•]|\d{1,9}[.)]) )")
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,115 +23,151 @@ class Frame:
     """What the parts of a table or code block need around them when they are shown without the rest."""
 
     start: int
-    end: int
     opener: str
     closer: str = ""
+    # A passage of code that ends here or earlier lacks the closing fence.
+    code_end: int = 0
 
 
 @dataclass(slots=True)
 class Passage:
+    """`text[start:end]`, under the headings in `path`. Passages of one section share one `path` object."""
+
     start: int
     end: int
     path: tuple[Heading, ...]
-    block_start: int
-    frame: Frame | None = None
+    page: Heading | None
+    frame: Frame | None
 
 
 def split(text: str, landmarks: Landmarks, span: range, max_length: int) -> list[Passage]:
     """The passages of `span` in order, sized so that several fit in `max_length`."""
-    size = max(_MIN_PASSAGE_LENGTH, min(PASSAGE_LENGTH, max_length // 3))
-    marks: list[Heading | Fence] = [*landmarks.headings, *landmarks.fences]
-    passages: list[Passage] = []
-    path: tuple[Heading, ...] = ()
-    position = 0
-    for mark in sorted(marks, key=lambda mark: mark.start):
-        if mark.start >= span.stop:
-            break
-        if mark.start > span.start:
-            passages += _blocks(text, position, mark.start, path, size)
-        position = mark.end
-        if isinstance(mark, Fence):
-            passages += _code(text, mark, path, max(size, max_length // 2))
-            continue
-        path = (*(heading for heading in path if heading.level < mark.level), mark)
-    passages += _blocks(text, position, span.stop, path, size)
-    passages = [passage for passage in passages if passage.end > span.start]
-    if passages:
+    splitter = _Splitter(text, max_length)
+    if not any(landmarks) and (table := separated_values(text)):
+        splitter.add_blocks(0, table.start)
+        splitter.add_table(table, span.stop)
+    else:
+        splitter.add_document(landmarks, span)
+    passages = [passage for passage in splitter.passages if passage.end > span.start]
+    if passages and not passages[0].frame:
         passages[0].start = max(passages[0].start, span.start)
     return passages
 
 
-def _blocks(text: str, start: int, end: int, path: tuple[Heading, ...], size: int) -> Iterator[Passage]:
-    for block in _BLOCK.finditer(text, start, end):
-        first, last = block.span()
-        # Indentation is part of the block.
-        first = max(start, text.rfind("\n", start, first) + 1)
-        start = last
-        if last - first <= size:
-            yield Passage(first, last, path, first)
-        elif header_end := _table_header_end(text, first, last):
-            frame = Frame(first, last, text[first:header_end])
-            for span in _lines(text, first, last, size // 2, 2 * size, header_end):
-                yield Passage(*span, path, first, frame)
-        elif _LIST_ITEM.match(text, first):
-            for span in _lines(text, first, last, size // 2, size, first):
-                yield Passage(*span, path, first)
-        else:
-            for span in _sentences(text, first, last, size):
-                yield Passage(*span, path, first)
+class _Splitter:
+    def __init__(self, text: str, max_length: int) -> None:
+        self._text = text
+        self._size = max(_MIN_PASSAGE_LENGTH, min(_PASSAGE_LENGTH, max_length // 3))
+        self._longest_whole = max(self._size, max_length // 2)
+        self._path: tuple[Heading, ...] = ()
+        self._page: Heading | None = None
+        self.passages: list[Passage] = []
 
+    def add_document(self, landmarks: Landmarks, span: range) -> None:
+        marks: list[Heading | Fence] = [*landmarks.headings, *landmarks.pages, *landmarks.fences]
+        pages = set(landmarks.pages)
+        position = 0
+        for mark in sorted(marks, key=attrgetter("start")):
+            if mark.start >= span.stop:
+                break
+            if mark.start > span.start:
+                self.add_blocks(position, mark.start)
+            position = mark.end
+            if isinstance(mark, Fence):
+                self._add_code(mark)
+            elif mark in pages:
+                self._page = mark
+            else:
+                self._leave_sections(mark.level)
+                if len(mark.name) < MAX_HEADING_LENGTH:
+                    self._path += (mark,)
+                else:
+                    # A path would show only the start of so long a line.
+                    position = mark.start
+        self.add_blocks(position, span.stop)
+        self._leave_sections(1)
 
-def _table_header_end(text: str, start: int, end: int) -> int:
-    """Where the rows start, if the block is a pipe table or separated values; else 0."""
-    line_end = text.find("\n", start, end)
-    if line_end < 0:
-        return 0
-    if rule := _TABLE.match(text, line_end, end):
-        return rule.end() + 1
-    header, *rows = text[start : min(end, start + 4000)].split("\n", 6)[:-1] or [""]
-    for separator in ",\t;":
-        columns = header.count(separator)
-        is_header = columns and (separator == "\t" or f"{separator} " not in header)
-        if is_header and len(rows) >= 2 and all(row.count(separator) >= columns for row in rows):
-            return line_end + 1
-    return 0
+    def _leave_sections(self, level: int) -> None:
+        """A heading with nothing under it, as in a list of headlines, becomes a passage itself."""
+        while self._path and (heading := self._path[-1]).level >= level:
+            self._path = self._path[:-1]
+            if not self.passages or self.passages[-1].end <= heading.start:
+                page = self._page if self._page and self._page.start < heading.start else None
+                self.passages.append(Passage(heading.start, heading.end, self._path, page, None))
 
+    def add_blocks(self, start: int, end: int) -> None:
+        text, size = self._text, self._size
+        label: Passage | None = None
+        for block in _BLOCK.finditer(text, start, end):
+            first, last = block.span()
+            if first > start and text[first - 1] != "\n":
+                # Indentation is part of the block.
+                first = max(start, text.rfind("\n", start, first) + 1)
+            start = last
+            table = pipe_table(text, first, last)
+            prose_end = table.start if table else last
+            # A caption or a lead-in means little without what follows it.
+            if label and prose_end > first and first - label.start < size // 3:
+                first = self.passages.pop().start
+            if prose_end - first > size // 2:
+                self._add_runs(first, prose_end, _BEFORE_ITEM, size, None)
+            elif prose_end > first:
+                self._add(first, prose_end, None)
+            if table:
+                self.add_table(table, last)
+            label = self.passages[-1] if last - first < size // 6 and not table else None
 
-def _lines(text: str, start: int, end: int, size: int, longest: int, body: int) -> Iterator[tuple[int, int]]:
-    """Runs of whole lines, each with at least one line after `body`. Only a line over `longest` is cut."""
-    while start < end:
-        body = max(start, body)
-        stop = end if end - body <= size else text.rfind("\n", body, body + size) + 1
-        stop = stop or text.find("\n", body, end) + 1 or end
-        if stop - body > longest:
-            for piece_start, piece_end in _sentences(text, body, stop, longest):
-                yield (start if piece_start == body else piece_start), piece_end
-        else:
-            yield start, stop
-        start = stop
+    def add_table(self, table: Table, end: int) -> None:
+        first = len(self.passages)
+        frame = Frame(table.start, self._text[table.start : table.rows_start])
+        self._add_runs(table.rows_start, end, _BEFORE_ROW, self._longest_whole // 2, frame)
+        self.passages[first].start = table.start
 
+    def _add_runs(
+        self, start: int, end: int, boundary: re.Pattern[str], longest: int, frame: Frame | None
+    ) -> None:
+        """Runs of whole rows or list items. Only one that is over `longest` is cut."""
+        text, size = self._text, self._size // 2
+        longest = max(longest, self._size)
+        run_end = start
+        for item_end in chain(map(re.Match.end, boundary.finditer(text, start, end - 1)), [end]):
+            if item_end - start > size and run_end > start:
+                self._add(start, run_end, frame)
+                start = run_end
+            if item_end - start > longest:
+                while item_end - start > longest:
+                    cut = passage_end(text, start, start + longest)
+                    self._add(start, cut, frame)
+                    start = cut
+                if item_end < end:
+                    self._add(start, item_end, frame)
+                    start = item_end
+            run_end = item_end
+        self._add(start, end, frame)
 
-def _sentences(text: str, start: int, end: int, size: int) -> Iterator[tuple[int, int]]:
-    while end - start > size:
-        stop = passage_end(text, start, start + size)
-        yield start, stop
-        start = stop
-    yield start, end
+    def _add_code(self, fence: Fence) -> None:
+        text, start = self._text, fence.start
+        position = text.find("\n", start, fence.end) + 1 or fence.end
+        frame = Frame(start, text[start:position], fence.closer, fence.code_end)
+        if fence.end - start > self._longest_whole:
+            size = min(2 * _PASSAGE_LENGTH, self._longest_whole)
+            # The closing fence stays with the last line of code.
+            while fence.code_end - position > size:
+                position = self._code_cut(position, size, fence.code_end)
+                if position >= fence.code_end:
+                    break
+                self._add(start, position, frame)
+                start = position
+        self._add(start, fence.end, frame)
 
+    def _code_cut(self, start: int, size: int, code_end: int) -> int:
+        """After a line, unless that line is too long to show."""
+        text = self._text
+        return (
+            text.rfind("\n", start, start + size) + 1
+            or text.find("\n", start, min(start + self._longest_whole, code_end + 1)) + 1
+            or slice_end(text, start, start + size)
+        )
 
-def _code(text: str, fence: Fence, path: tuple[Heading, ...], longest_whole: int) -> Iterator[Passage]:
-    start, end = fence.start, fence.end
-    body = text.find("\n", start, end) + 1 or end
-    opener = text[start:body]
-    frame = Frame(start, end, opener, " " * opener.index(fence.marker) + fence.marker)
-    if end - start <= longest_whole:
-        yield Passage(start, end, path, start, frame)
-        return
-    size = min(2 * PASSAGE_LENGTH, longest_whole)
-    # The closing fence stays with the last line of code.
-    last_line = text.rfind("\n", start, end)
-    while last_line - body > size or end - body > 2 * size:
-        body = slice_end(text, body, body + size)
-        yield Passage(start, body, path, fence.start, frame)
-        start = body
-    yield Passage(start, end, path, fence.start, frame)
+    def _add(self, start: int, end: int, frame: Frame | None) -> None:
+        self.passages.append(Passage(start, end, self._path, self._page, frame))

@@ -5,15 +5,19 @@ from typing import NamedTuple
 
 from fetchway.reading.folding import unaccented
 
-# Thai, Lao, Myanmar, Khmer, kana and Han have no spaces; Korean joins particles to its words.
-UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3"
+# Thai, Lao, Myanmar and Khmer are alphabets without spaces.
+_UNSPACED_ALPHABETS = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+# Kana and Han have no spaces either, and Korean joins particles to its words.
+_SYLLABLES = "\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3"
+_UNSPACED = _UNSPACED_ALPHABETS + _SYLLABLES
 # `\w` leaves out the vowel signs of Indic scripts.
-LETTER = rf"(?:[^\W\d_{UNSPACED}]|[\u0900-\u0963\u0971-\u0dff])"
+LETTER = rf"(?:[^\W\d_{_UNSPACED}]|[\u0900-\u0963\u0971-\u0dff])"
+WORD = re.compile(rf"[{_UNSPACED}]|{LETTER}+|\d+")
 
-_TOKEN = re.compile(rf"(?P<unspaced>[{UNSPACED}]+)|{LETTER}+|\d+")
+_TOKEN = re.compile(rf"(?P<letters>[{_UNSPACED_ALPHABETS}]+)|(?P<syllables>[{_SYLLABLES}]+)|{LETTER}+|\d+")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _MAX_QUERY_LENGTH = 2000
-_MAX_TERMS = 64
+_MAX_TERMS = 96
 
 # Other languages' function words are discounted by being common on the page.
 _FUNCTION_WORDS = frozenset(
@@ -27,10 +31,10 @@ _FUNCTION_WORDS = frozenset(
 
 
 class Term(NamedTuple):
-    """A folded word, or one or two characters of a script without spaces."""
+    """A folded word, or a few characters that may stand anywhere in a script without spaces."""
 
     text: str
-    unspaced: bool
+    is_word: bool
 
 
 def query_terms(query: str) -> list[Term]:
@@ -39,14 +43,18 @@ def query_terms(query: str) -> list[Term]:
     terms: list[Term] = []
     for token in _TOKEN.finditer(query):
         word = token[0]
-        if token["unspaced"]:
-            terms += [Term(word[at : at + 2], True) for at in range(max(len(word) - 1, 1))]
-            terms += [Term(character, True) for character in word if "\u3400" <= character <= "\u9fff"]
+        if token["letters"]:
+            terms += _overlapping(word, 3)
+        elif token["syllables"]:
+            terms += _overlapping(word, 2)
+            terms += [Term(character, False) for character in word if "\u3400" <= character <= "\u9fff"]
         else:
-            terms += [
-                Term(part.casefold(), False) for part in dict.fromkeys([*_CAMEL_HUMP.split(word), word])
-            ]
+            terms += [Term(part.casefold(), True) for part in (*_CAMEL_HUMP.split(word), word)]
     terms = [term for term in terms if term.text not in _FUNCTION_WORDS] or terms
     # A query of symbols, such as "??=", is searched for as it stands.
-    terms = terms or [Term(symbols, True) for symbols in query.split()]
+    terms = terms or [Term(symbols, False) for symbols in query.split()]
     return list(dict.fromkeys(terms))[:_MAX_TERMS]
+
+
+def _overlapping(run: str, length: int) -> list[Term]:
+    return [Term(run[at : at + length], False) for at in range(max(len(run) - length + 1, 1))]

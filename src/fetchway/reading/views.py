@@ -32,12 +32,12 @@ def read(
     """One slice of the text or of a section. `next_index` is None once that has been read to its end."""
     if len(text) <= max_length and not (start_index or section or fragment):
         return View(text, False, None, ())
-    headings = find_landmarks(text).headings
+    landmarks = find_landmarks(text)
     if fragment and not (start_index or section):
-        start_index = fragment_start(text, headings, fragment, anchors or {})
-    span = readable_span(text, headings, section, start_index)
+        start_index = fragment_start(text, landmarks.headings, fragment, anchors or {})
+    span = readable_span(text, landmarks, section, start_index)
     end = span.stop if len(span) <= max_length else slice_end(text, span.start, span.start + max_length)
     if end - span.start == len(text):
         return View(text, False, None, ())
-    outline = make_outline(headings, len(text), span if section else range(0))
+    outline = make_outline(landmarks.divisions, len(text), span if section else range(0))
     return View(text[span.start : end], True, end if end < span.stop else None, outline)

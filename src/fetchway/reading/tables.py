@@ -1,0 +1,49 @@
+"""Finding tables, whose rows mean little without their header."""
+
+import re
+from typing import NamedTuple
+
+_PIPE_RULE = re.compile(r"\n[ \t]*+\|?[ :]*+-++[ :]*+\|[-:| ]*+\r?\n")
+_SAMPLE_LENGTH = 16_000
+_SAMPLE_ROWS = 4
+# Exports often put a title and a date above the header.
+_MAX_TITLE_LINES = 4
+
+
+class Table(NamedTuple):
+    """A table whose header is `text[start:rows_start]`."""
+
+    start: int
+    rows_start: int
+
+
+def pipe_table(text: str, start: int, end: int) -> Table | None:
+    """The Markdown table that a block ends in."""
+    if rule := _PIPE_RULE.search(text, start, end):
+        return Table(max(start, text.rfind("\n", start, rule.start()) + 1), rule.end())
+    return None
+
+
+def separated_values(text: str) -> Table | None:
+    """The table that the whole text is, if it is CSV or TSV."""
+    lines = text[:_SAMPLE_LENGTH].split("\n", _MAX_TITLE_LINES + _SAMPLE_ROWS + 1)[:-1]
+    ending = text[-_SAMPLE_LENGTH:].rstrip().rsplit("\n", _SAMPLE_ROWS)[1:]
+    start = 0
+    for number, header in enumerate(lines[: _MAX_TITLE_LINES + 1], 1):
+        rows = [row for row in lines[number : number + _SAMPLE_ROWS] if row.strip()]
+        if len(rows) > 1 and any(_heads(header, rows, ending, separator) for separator in ",;\t"):
+            return Table(start, start + len(header) + 1)
+        start += len(header) + 1
+    return None
+
+
+def _heads(header: str, rows: list[str], ending: list[str], separator: str) -> bool:
+    separators = header.count(separator)
+    names = [name for name in header.split(separator) if name.strip()]
+    is_prose_or_code = header.count(f"{separator} ") == separators or header.startswith(("{", "[", "<"))
+    return (
+        len(names) > max(1, separators // 2)
+        and not is_prose_or_code
+        and all(row.count(separator) >= separators for row in rows)
+        and any(row.count(separator) >= separators for row in ending)
+    )

@@ -1,0 +1,87 @@
+"""The ddgs library, which scrapes search sites while it poses as a browser."""
+
+import math
+from importlib.util import find_spec
+from typing import Any
+
+from fetchway.providers import failures, filters, tidy
+from fetchway.providers.base import ProviderFailure, SearchReply, SearchRequest
+from fetchway.providers.client import Client
+from fetchway.providers.payload import Malformed, at, list_at
+from fetchway.providers.service import given, micro_dollars
+from fetchway.providers.threads import in_thread
+from fetchway.settings import ConfigError, ProviderSettings, Settings
+
+# Its default starts with two encyclopedias, which ignore every filter. Mojeek ignores the time limit.
+_DATED_BACKENDS = "duckduckgo,brave,startpage,yahoo"
+_ENGINE_TIMEOUT = 5
+# ddgs wants a country before each language.
+_REGIONS = (
+    "xa-ar bg-bg cz-cs dk-da de-de gr-el us-en es-es ee-et fi-fi fr-fr il-he in-hi hr-hr hu-hu id-id it-it "
+    "jp-ja kr-ko lt-lt lv-lv nl-nl no-no pl-pl pt-pt ro-ro ru-ru sk-sk se-sv th-th tr-tr ua-uk vn-vi cn-zh"
+)
+_COUNTRIES = {region[3:]: region[:2] for region in _REGIONS.split()}
+
+
+class Search:
+    name = "ddgs"
+
+    def __init__(self, settings: Settings, _client: Client) -> None:
+        options = settings.providers.get(self.name, ProviderSettings())
+        if find_spec("ddgs") is None:
+            raise ConfigError(
+                'search_providers: ddgs is not installed; run pip install ".[ddgs]" in a fetchway checkout'
+            )
+        if options.base_url:
+            raise ConfigError("providers.ddgs.base_url: ddgs chooses its own sites, so it takes no address")
+        self.cache = options.cache is not False
+        self._price = micro_dollars(options.price or 0)
+        self._settings = settings
+
+    def over_limit(self, request: SearchRequest) -> str | None:
+        return None
+
+    def quote(self, request: SearchRequest) -> int:
+        return self._price
+
+    async def search(self, request: SearchRequest) -> SearchReply:
+        language = filters.language_of(request)
+        country = language.region or _COUNTRIES.get(language.code)
+        region = country and f"{country}-{language.code}"
+        results = await in_thread(lambda: self._scrape(request, region))
+        try:
+            hits = tidy.hits_from(
+                (at(result, "title"), at(result, "href"), at(result, "body"), None)
+                for result in list_at(results)
+            )
+        except Malformed:
+            raise failures.malformed(self.name, 0) from None
+        notes = filters.language_notes(self.name, request, applied=region)
+        if not hits:
+            notes.append("ddgs cannot tell a search with no matches from one that the engines blocked.")
+        return SearchReply(hits, self._price, notes)
+
+    def _scrape(self, request: SearchRequest, region: str | None) -> Any:
+        options = given(
+            max_results=request.count,
+            backend=_DATED_BACKENDS if request.recency else f"{_DATED_BACKENDS},mojeek",
+            timelimit=request.recency and request.recency[0],
+            region=region,
+        )
+        try:
+            from ddgs import DDGS
+
+            scraper = DDGS(
+                proxy=self._settings.proxy,
+                timeout=min(_ENGINE_TIMEOUT, math.ceil(self._settings.timeout)),
+                verify=self._settings.ca_bundle or True,
+            )
+            return scraper.text(
+                filters.without_commands(filters.with_sites(request.query, request)), **options
+            )
+        except Exception as error:
+            if str(error) == "No results found.":
+                return []
+            # Its messages can quote the proxy's address, password and all.
+            reason = f"ddgs failed ({type(error).__name__})."
+        raise ProviderFailure(reason, rest=failures.OUTAGE_REST)

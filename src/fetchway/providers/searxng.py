@@ -1,0 +1,51 @@
+"""A SearXNG instance of the operator's choice."""
+
+from collections.abc import Iterator
+
+from fetchway.providers import failures, filters
+from fetchway.providers.base import ProviderFailure, SearchReply, SearchRequest
+from fetchway.providers.payload import at, list_at, text_at
+from fetchway.providers.service import Answer, Body, Call, SearchService, given
+from fetchway.providers.tidy import RawHit
+
+_FULL_PAGE = 10
+
+
+class Search(SearchService):
+    name = "searxng"
+
+    def build(self, request: SearchRequest, count: int) -> Call:
+        language = filters.language_of(request)
+        params = given(
+            q=filters.without_commands(filters.with_sites(request.query, request)),
+            format="json",
+            time_range=request.recency,
+            language=f"{language.code}-{language.region.upper()}".rstrip("-"),
+        )
+        return Call(
+            "/search", params, notes=filters.language_notes(self.name, request, applied=language.code)
+        )
+
+    def check(self, answer: Answer) -> None:
+        if answer.status == 401:
+            reason = "searxng wants a user name and password: put them in providers.searxng.base_url."
+            raise ProviderFailure(reason, rest=failures.ACCOUNT_REST)
+        if answer.status == 403:
+            reason = "searxng does not serve JSON: add `json` to `search.formats` in its settings.yml."
+            raise ProviderFailure(reason, rest=failures.ACCOUNT_REST)
+        super().check(answer)
+        # With engines down, an empty list does not mean that nothing matches.
+        if at(answer.body, "results") == [] and (down := at(answer.body, "unresponsive_engines", 0)):
+            cause = self.quoted(f"{text_at(down, 0)}: {text_at(down, 1)}")
+            reason = f"searxng found nothing while some of its engines were down ({cause})."
+            raise ProviderFailure(reason, rest=failures.OUTAGE_REST)
+
+    def read(self, body: Body, request: SearchRequest) -> Iterator[RawHit]:
+        for result in list_at(body, "results"):
+            yield at(result, "title"), at(result, "url"), at(result, "content"), at(result, "publishedDate")
+
+    async def search(self, request: SearchRequest) -> SearchReply:
+        reply = await super().search(request)
+        if _FULL_PAGE <= len(reply.hits) < request.count:
+            reply.notes.append(f"searxng returns one page of results, which held {len(reply.hits)}.")
+        return reply

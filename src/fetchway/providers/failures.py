@@ -1,11 +1,11 @@
 """The kinds of failure that providers share, and how long each one rests a provider."""
 
+import time
 from collections.abc import Mapping
-from datetime import UTC, datetime
 
 from fetchway.providers.base import ProviderFailure
-from fetchway.providers.dates import moment
 from fetchway.results import Code, Refused
+from fetchway.rules.freshness import retry_after
 
 RATE_LIMIT_REST = 10.0
 OUTAGE_REST = 30.0
@@ -16,14 +16,8 @@ _LONGEST_REST = 86400.0
 
 def wait_from(value: str | None) -> float | None:
     """The seconds that a header such as Retry-After asks for."""
-    text = (value or "").strip()
-    if text.replace(".", "", 1).isdecimal():
-        seconds = float(text)
-    elif until := moment(text):
-        seconds = (until - datetime.now(UTC)).total_seconds()
-    else:
-        return None
-    return min(max(seconds, 1.0), _LONGEST_REST)
+    seconds = retry_after(value, time.time())
+    return None if seconds is None else min(max(seconds, 1.0), _LONGEST_REST)
 
 
 def bad_key(name: str) -> ProviderFailure:

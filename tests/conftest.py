@@ -5,7 +5,10 @@ import socket
 import pytest
 from hypothesis import settings
 
+from fetchway import Gateway
+from tests.postgres import PostgresServer, find_programs
 from tests.site import Site
+from tests.support import LOCAL, missing
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -68,3 +71,43 @@ def other_site():
     """A second server, at an address that the tests' gateways are not allowed to reach."""
     with Site("127.0.0.2") as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not find_programs():
+        missing("PostgreSQL")
+    with PostgresServer() as server:
+        yield server
+
+
+@pytest.fixture
+def store(request, tmp_path):
+    """A new store's location: SQLite, or each engine in turn for a test marked `both_engines`."""
+    if getattr(request, "param", None) == "postgres":
+        return request.getfixturevalue("postgres").new_database()
+    return str(tmp_path / "store.db")
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("both_engines") and "store" in metafunc.fixturenames:
+        metafunc.parametrize("store", ["sqlite", "postgres"], indirect=True)
+
+
+@pytest.fixture
+def gateway(store):
+    """Makes gateways on the test's store that may reach 127.0.0.1, and closes them afterwards."""
+    made = []
+
+    def make(**settings):
+        made.append(Gateway(**{"store": store, **LOCAL, **settings}))
+        return made[-1]
+
+    yield make
+    for each in made:
+        each.close()
+
+
+@pytest.fixture
+def web(gateway):
+    return gateway()

@@ -1,1 +1,44 @@
-"""The search and fetch layer for LLM agents."""
+"""The search and fetch layer for LLM agents. Only the names in `__all__` are public."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from fetchway._version import __version__
+
+if TYPE_CHECKING:
+    from fetchway.extraction.convert import extract
+    from fetchway.gateway import AsyncGateway
+    from fetchway.results import Document, Hit, Page, Refusal, Results
+    from fetchway.settings import ConfigError
+    from fetchway.sync import Gateway
+
+__all__ = [
+    "AsyncGateway",
+    "ConfigError",
+    "Document",
+    "Gateway",
+    "Hit",
+    "Page",
+    "Refusal",
+    "Results",
+    "__version__",
+    "extract",
+]
+
+# Loaded on first use, so that --help and the workers start quickly.
+_MODULES = {
+    "AsyncGateway": "gateway",
+    "Gateway": "sync",
+    "ConfigError": "settings",
+    "extract": "extraction.convert",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'fetchway' has no attribute {name!r}")
+    return getattr(import_module(f"fetchway.{_MODULES.get(name, 'results')}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,5 +1,6 @@
 """Every setting, with its default and its meaning."""
 
+import hashlib
 import os
 import re
 from functools import cached_property
@@ -150,6 +151,14 @@ class Settings(_Table):
     @cached_property
     def robots_token(self) -> str:
         return re.split(r"[/\s]", self.user_agent_header, maxsplit=1)[0]
+
+    @cached_property
+    def outcome_digest(self) -> str:
+        """Equal for gateways that would meet the same failure at a URL, and so may share the memory of it."""
+        reach = (self.allow_private, self.allow_domains, self.block_domains, self.proxy, self.ca_bundle)
+        limits = (self.timeout, self.max_bytes, self.extractor, self.browser_path)
+        manners = (self.user_agent_header, self.robots, self.robots_unreachable, self.robots_forbidden)
+        return hashlib.sha256(repr((reach, limits, manners)).encode()).hexdigest()
 
     def masked(self) -> dict[str, Any]:
         """The settings as JSON values that are safe to show."""

@@ -1,0 +1,5 @@
+import sys
+
+from fetchway.interfaces.cli import main
+
+sys.exit(main())

@@ -1,0 +1,59 @@
+"""Looking into the cache, and purging it."""
+
+from typing import Any
+
+from fetchway.results import Code, Refused
+from fetchway.rules import urls
+from fetchway.rules.days import iso
+from fetchway.settings import Settings
+from fetchway.settings.model import mask_password
+from fetchway.settings.values import domain
+from fetchway.store import cache, failures, hosts
+from fetchway.store.engine import Engine
+
+_GROUPS = {
+    "pages": (*cache.PAGE_KINDS, cache.SOURCE_ONLY),
+    "redirects": cache.REDIRECT_KINDS,
+    "searches": ("search",),
+    "robots_files": ("robots",),
+}
+
+
+async def stats(settings: Settings, store: Engine) -> dict[str, Any]:
+    rows = await store.scan(cache.count_by_kind())
+    return {
+        "store": mask_password(settings.store),
+        **{group: sum(row[1] for row in rows if row[0] in kinds) for group, kinds in _GROUPS.items()},
+        "bytes": sum(row[2] for row in rows),
+        "cache_size": int(settings.cache_size),
+        "oldest": iso(min(row[3] for row in rows)) if rows else None,
+        "newest": iso(max(row[4] for row in rows)) if rows else None,
+    }
+
+
+async def purge(store: Engine, what: str | None) -> int:
+    """Removes a URL, a domain with its subdomains, or everything. Budgets and the log stay."""
+    removed = 0
+    if what is None:
+        while batch := await store.write(cache.forget_some()):
+            removed += batch
+        await store.write(hosts.forget_all())
+    elif "/" in what:
+        removed = await _purge_url(store, urls.parse(what))
+    else:
+        try:
+            removed = await store.write(cache.forget_domain(domain(what)))
+        except ValueError as error:
+            raise Refused(Code.INVALID_REQUEST, f"{error}.") from None
+    await store.write(failures.forget_all())
+    return removed
+
+
+async def _purge_url(store: Engine, target: urls.Target) -> int:
+    """Follows redirects, since the page at their end is what the URL gave."""
+    removed = 0
+    while entry := (await cache.find(store, target.key))[0]:
+        removed += await store.write(cache.forget(target.key))
+        if entry.kind in cache.REDIRECT_KINDS:
+            target = urls.parse(entry.url)
+    return removed

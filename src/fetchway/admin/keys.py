@@ -1,0 +1,93 @@
+"""The server's keys."""
+
+import secrets
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from fetchway.arguments import Arguments
+from fetchway.calls import Caller
+from fetchway.results import Code, Refused
+from fetchway.rules.days import iso
+from fetchway.rules.domains import DomainLists
+from fetchway.rules.urls import digest
+from fetchway.settings.values import Amount, Count, Domains
+from fetchway.store import keys
+from fetchway.store.engine import Engine
+from fetchway.store.keys import KeyRow
+
+
+class KeyArguments(Arguments):
+    name: Annotated[str, Field(pattern=r"^\w[\w .@+-]*$", max_length=64)]
+    admin: bool = False
+    daily_budget: Count | None = None
+    daily_usd: Amount | None = None
+    daily_tokens: Count | None = None
+    allow_domains: Domains = ()
+    block_domains: Domains = ()
+
+
+async def create(store: Engine, given: Mapping[str, Any]) -> str:
+    """Returns the key, which is never seen again."""
+    wanted = KeyArguments.checked(given)
+    key = f"fw_{secrets.token_hex(24)}"
+    row = KeyRow(
+        *(
+            digest_of(key),
+            wanted.name,
+            int(wanted.admin),
+            wanted.daily_budget,
+            wanted.daily_usd,
+            wanted.daily_tokens,
+        ),
+        *(",".join(wanted.allow_domains), ",".join(wanted.block_domains), iso(store.now())),
+    )
+    if not await store.write(keys.add(row)):
+        raise Refused(
+            Code.INVALID_REQUEST, f"A key named {wanted.name!r} is in use. Revoke it, or pick another name."
+        )
+    return key
+
+
+async def revoke(store: Engine, name: str) -> None:
+    if not await store.write(keys.revoke(name, iso(store.now()))):
+        raise Refused(
+            Code.INVALID_REQUEST, f"No key named {name!r} is in use. `fetchway keys list` shows them."
+        )
+
+
+async def listing(store: Engine) -> list[dict[str, Any]]:
+    shown = []
+    for row in await keys.every(store):
+        lists = _domain_lists(row)
+        described = row._asdict() | {
+            "admin": bool(row.admin),
+            "allow_domains": lists.allow,
+            "block_domains": lists.block,
+        }
+        del described["digest"]
+        shown.append(described)
+    return shown
+
+
+def digest_of(key: str) -> str:
+    """A key has 192 random bits, so a quick hash is as safe as a slow one."""
+    return digest(key.encode(errors="replace").decode())
+
+
+async def holder(store: Engine, key_digest: str) -> Caller | None:
+    """Who holds the key with this digest, unless there is none or it is revoked."""
+    row = await keys.find(store, key_digest)
+    if row is None:
+        return None
+    return Caller(
+        row.name, bool(row.admin), row.daily_budget, row.daily_usd, row.daily_tokens, _domain_lists(row)
+    )
+
+
+def _domain_lists(row: KeyRow) -> DomainLists:
+    allow, block = (
+        tuple(filter(None, listed.split(","))) for listed in (row.allow_domains, row.block_domains)
+    )
+    return DomainLists(allow, block, owner="this key's")

@@ -1,0 +1,109 @@
+"""The arguments of each call, checked once for every surface."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from fetchway.results import Code, Refused
+from fetchway.settings.sources import explain
+from fetchway.settings.values import Domains, Duration, suggestion
+
+MAX_QUERY_LENGTH = 2000
+
+
+def _not_a_flag(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("expected a number")
+    return value
+
+
+def _not_blank(value: str) -> str:
+    if not value.strip():
+        raise ValueError("must not be blank")
+    return " ".join(value.replace("\0", " ").split())
+
+
+def _label(value: str) -> str:
+    if not value.isprintable():
+        raise ValueError("expected one line of text")
+    return value
+
+
+_Number = BeforeValidator(_not_a_flag)
+Length = Annotated[int, Field(gt=0, le=10**9), _Number]
+Phrase = Annotated[str, Field(max_length=MAX_QUERY_LENGTH), AfterValidator(_not_blank)]
+Run = Annotated[str, Field(max_length=200), AfterValidator(_label)]
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    @classmethod
+    def checked(cls, given: Mapping[str, Any]) -> Self:
+        """Models fill the arguments that they do not need with null or "", so those count as absent."""
+        present = {name: value for name, value in given.items() if not _is_blank(value)}
+        try:
+            return cls.model_validate(present)
+        except ValidationError as error:
+            unknown = [str(name)[:40] for name in present if name not in cls.model_fields]
+            if unknown:
+                reason = f"There is no argument {unknown[0]!r}.{suggestion(unknown[0], cls.model_fields)}"
+            else:
+                reason = f"Bad argument {explain(error)}. Correct it and call again."
+            raise Refused(Code.INVALID_REQUEST, reason) from None
+
+
+def _is_blank(value: object) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+class FetchArguments(Arguments):
+    url: str = Field(description="The page to read.")
+    query: Phrase | None = Field(default=None, description="Return the passages that best answer this.")
+    section: Phrase | None = Field(default=None, description="Return what stands under this heading.")
+    start_index: Annotated[int, Field(ge=0, le=10**12), _Number] = Field(
+        default=0, description="Start at this character, such as an earlier result's next_index."
+    )
+    max_length: Length | None = Field(default=None, description="The most characters to return.")
+    links: bool = Field(default=False, description="Keep links, as absolute URLs.")
+    full: bool = Field(default=False, description="Convert the whole page, navigation included.")
+    raw: bool = Field(default=False, description="Return the decoded source.")
+    max_age: Duration | None = Field(
+        default=None, description="The oldest stored copy to accept, in seconds. 0 asks the origin again."
+    )
+    run: Run | None = Field(default=None, description="A label for one agent run or conversation.")
+
+
+class SearchArguments(Arguments):
+    query: Phrase = Field(description="What to search for.")
+    count: Annotated[int, Field(ge=1, le=50), _Number] = Field(
+        default=5, description="How many hits to return."
+    )
+    read: Annotated[int, Field(ge=0, le=20), _Number] = Field(
+        default=0, description="Also fetch this many of the top hits, and return their best passages."
+    )
+    max_length: Length | None = Field(default=None, description="The most characters of passages, in all.")
+    recency: Literal["day", "week", "month", "year"] | None = Field(
+        default=None, description="Only pages from the last day, week, month or year."
+    )
+    language: (
+        Annotated[str, Field(pattern=r"^[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8})*$", max_length=20)] | None
+    ) = Field(default=None, description="A language code, such as en or pt-BR.")
+    include_domains: Domains = Field(default=(), max_length=100, description="Only hits from these domains.")
+    exclude_domains: Domains = Field(default=(), max_length=100, description="No hits from these domains.")
+    max_age: Duration | None = Field(
+        default=None, description="The oldest stored results to accept, in seconds."
+    )
+    run: Run | None = Field(default=None, description="A label for one agent run or conversation.")
+
+
+class TrustArguments(Arguments):
+    text: str = Field(
+        default="", max_length=1_000_000, description="A user's message, with the URLs to trust."
+    )
+    run: Run = Field(description="The run that may fetch them.")
+
+
+class UsageArguments(Arguments):
+    days: Annotated[int, Field(ge=1, le=3660), _Number] = 7

@@ -1,0 +1,68 @@
+"""The view of a page that the caller asked for."""
+
+from typing import Any
+
+from fetchway.fetch.job import RAW, Copy, Job
+from fetchway.reading import passages, views
+from fetchway.reading.tokens import estimate_tokens
+from fetchway.reading.views import View
+from fetchway.resources import Resources
+from fetchway.results import OutlineEntry, Page
+from fetchway.rules.days import iso
+from fetchway.rules.money import to_usd
+from fetchway.store import cache
+from fetchway.store.cache import Rendition
+
+# Past these lengths the work would hold up the loop for longer than a trip to a worker takes.
+_LONGEST_QUERIED_INLINE = 20_000
+_LONGEST_SLICED_INLINE = 1_000_000
+
+
+async def view(resources: Resources, job: Job, copy: Copy, fragment: str) -> Page:
+    call, entry, rendition = job.call, copy.entry, copy.rendition
+    assert rendition
+    shown = await _show(resources, job, rendition, fragment)
+    if not job.arguments.start_index and job.form != RAW:
+        call.tokens_saved = entry.tokens_saved
+    if copy.cached and not call.outbound:
+        call.saved_micro_usd = entry.micro_usd
+    return Page(
+        url=entry.url,
+        title=rendition.title,
+        author=rendition.author,
+        published=rendition.published,
+        text=shown.text,
+        truncated=shown.truncated,
+        next_index=shown.next_index,
+        total_length=len(rendition.text),
+        outline=shown.outline,
+        content_type=rendition.content_type,
+        cached=copy.cached,
+        stale=copy.stale,
+        fetched_at=iso(entry.fetched_at),
+        source=entry.source,
+        tokens=estimate_tokens(shown.text),
+        cost_usd=to_usd(call.micro_usd),
+    )
+
+
+async def _show(resources: Resources, job: Job, rendition: Rendition, fragment: str) -> View:
+    wanted, text = job.arguments, rendition.text
+    options: dict[str, Any] = {
+        "max_length": wanted.max_length or resources.settings.max_length,
+        "start_index": wanted.start_index,
+        "section": wanted.section,
+    }
+    if wanted.query:
+        options |= {"query": wanted.query, "title": rendition.title}
+        if len(text) <= _LONGEST_QUERIED_INLINE:
+            return passages.select(text, **options)
+    else:
+        if fragment and job.form != RAW:
+            options |= {"fragment": fragment, "anchors": cache.anchors_of(rendition)}
+        if len(text) <= _LONGEST_SLICED_INLINE:
+            return views.read(text, **options)
+    (shown, truncated, next_index, outline), _ = await resources.workers.run(
+        job.call, "view", text.encode(), **options
+    )
+    return View(shown, truncated, next_index, tuple(OutlineEntry(**entry) for entry in outline))

@@ -1,0 +1,105 @@
+"""The fetch pipeline. A redirect or meta refresh goes round the same loop, so each hop meets every gate."""
+
+from contextlib import suppress
+
+from fetchway.arguments import FetchArguments
+from fetchway.calls import Call
+from fetchway.fetch import pages
+from fetchway.fetch.fetchers import Fetchers
+from fetchway.fetch.job import LINK_KEYS, Copy, Job
+from fetchway.fetch.renditions import Renditions
+from fetchway.fetch.setbacks import Setbacks, is_origin_failure
+from fetchway.fetch.stored import Stored
+from fetchway.resources import Resources
+from fetchway.results import Code, Page, Refused
+from fetchway.rules import urls
+from fetchway.rules.urls import Target
+from fetchway.store import cache
+
+MAX_REDIRECTS = 10
+
+
+class FetchPipeline:
+    def __init__(self, resources: Resources) -> None:
+        self._resources = resources
+        self.renditions = Renditions(resources)
+        self.stored = Stored(resources, self.renditions)
+        self._fetchers = Fetchers(resources, self.renditions, self.stored)
+        self._setbacks = Setbacks(resources, self._fetchers)
+
+    async def fetch(self, call: Call, arguments: FetchArguments, first: Target) -> Page:
+        resources, job, target = self._resources, Job(call, arguments), first
+        if resources.settings.known_urls_only:
+            await resources.known_urls.check(call, first)
+        for _ in range(MAX_REDIRECTS + 1):
+            resources.check_host(call, target.host)
+            copy = await self.stored.fresh(job, target) or await self._from_origin(job, target)
+            if not copy.is_redirect:
+                break
+            job.visited.add(target.url)
+            onward = urls.parse(copy.entry.url)
+            target = onward._replace(fragment=onward.fragment or target.fragment)
+        else:
+            reason = f"The URL redirects more than {MAX_REDIRECTS} times. Use another source."
+            refused = Refused(Code.TOO_MANY_REDIRECTS, reason)
+            if call.outbound:
+                await self._setbacks.remember(job, first, refused)
+            raise refused
+        if resources.settings.known_urls_only:
+            await self._learn_links(call, copy)
+        return await pages.view(resources, job, copy, target.fragment)
+
+    async def _from_origin(self, job: Job, target: Target) -> Copy:
+        resources, call = self._resources, job.call
+        if resources.settings.offline:
+            raise Refused(
+                Code.NOT_CACHED, "`offline` is on, and this page is not stored. Use a page that is."
+            )
+        try:
+            await self._setbacks.raise_if_recent(job, target)
+            if not job.has_paid_for_direct and (shared := await self._check_headroom(job, target)):
+                return shared
+            await resources.pacing.check_hold(call, target)
+            await self._check_address(call, target)
+            resources.warn_if_anonymous()
+            resources.workers.warm_up()
+            permission = await resources.robots.check(call, target)
+            async with resources.flights.alone(call, target.key):
+                if copy := await self.stored.fresh(job, target):
+                    return copy
+                await self._setbacks.raise_if_recent(job, target)
+                async with self._setbacks.remembering(job, target):
+                    return await self._fetchers.fetch(job, target, permission)
+        except Refused as refused:
+            if is_origin_failure(refused) and (copy := await self.stored.stale(job, target)):
+                return copy
+            raise
+
+    async def _check_headroom(self, job: Job, target: Target) -> Copy | None:
+        """Refuses a caller with no budget, unless the last unit is fetching this very page for another."""
+        try:
+            await self._resources.budgets.check_headroom(job.call)
+        except Refused as refused:
+            if refused.code == Code.BUDGET_EXCEEDED:
+                async with self._resources.flights.alone(job.call, target.key):
+                    if copy := await self.stored.fresh(job, target):
+                        return copy
+            raise
+        return None
+
+    async def _check_address(self, call: Call, target: Target) -> None:
+        try:
+            async with call.until_deadline(f"looking up {target.host}"):
+                await self._resources.network.check_address(target.host)
+        except Refused as refused:
+            # A name that does not resolve here is for robots.txt and each fetcher to meet in their own way.
+            if refused.code != Code.NETWORK_ERROR:
+                raise
+
+    async def _learn_links(self, call: Call, copy: Copy) -> None:
+        store, entry = self._resources.store, copy.entry
+        _, links = await cache.find(store, entry.key, self.renditions.variant(LINK_KEYS))
+        with suppress(Refused):  # The page can still be read, although its links cannot be followed.
+            links = links or await self.renditions.render(call, entry, LINK_KEYS, copy.body)
+        keys = {entry.key, urls.digest(entry.url), *(links.text.split() if links else ())}
+        await self._resources.known_urls.add(call, list(keys))

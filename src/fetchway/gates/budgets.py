@@ -1,0 +1,112 @@
+"""Budgets of calls, dollars and tokens. A charge comes before the request, so a crash never overspends."""
+
+from typing import NamedTuple
+
+from fetchway.calls import Call
+from fetchway.results import Code, Refused
+from fetchway.rules.days import day_of, in_words
+from fetchway.rules.money import to_micro, to_usd
+from fetchway.settings import Settings
+from fetchway.store import spending
+from fetchway.store.engine import Engine
+from fetchway.store.spending import ALL, EVERYONE, PROVIDER, RUN, Account, Amount
+
+
+class _Limits(NamedTuple):
+    outbound: int | None = None
+    usd: float | None = None
+    tokens: int | None = None
+
+
+class Reservation(NamedTuple):
+    """Money charged for a provider's answer, before it is known what the provider will bill."""
+
+    accounts: list[Account]
+    micro_usd: int
+
+
+class Budgets:
+    def __init__(self, settings: Settings, store: Engine) -> None:
+        self._settings = settings
+        self._store = store
+
+    async def check_headroom(self, call: Call) -> None:
+        """Refuses early, before robots.txt or a wait. Only `charge` is exact."""
+        wanted = Amount(outbound=1, tokens=1)
+        for account, limits in self._accounts(call).items():
+            if limits != _Limits():
+                self._check(account, limits, await spending.balance(self._store, account), wanted)
+
+    async def charge(self, call: Call, provider: str | None = None, micro_usd: int = 0) -> Reservation:
+        """One outbound call, and the most that it can cost."""
+        accounts = self._accounts(call)
+        if provider:
+            daily = [account for account in accounts if account.scope == ALL]
+            accounts |= {account._replace(scope=PROVIDER + provider): _Limits() for account in daily}
+        await self._add(accounts, Amount(outbound=1, micro_usd=micro_usd))
+        call.outbound += 1
+        call.micro_usd += micro_usd
+        return Reservation(list(accounts), micro_usd)
+
+    async def settle(self, call: Call, reservation: Reservation, billed: int) -> None:
+        if difference := billed - reservation.micro_usd:
+            amounts = dict.fromkeys(reservation.accounts, Amount(micro_usd=difference))
+            await self._store.write(spending.add(amounts, self._store.now()))
+            call.micro_usd += difference
+
+    async def charge_tokens(self, call: Call, tokens: int) -> None:
+        """With no limit on tokens a hit writes nothing here, and the call log counts them in its batch."""
+        if self._settings.daily_tokens is not None or call.caller.daily_tokens is not None:
+            daily = {account: limits for account, limits in self._accounts(call).items() if account.day}
+            await self._add(daily, Amount(tokens=tokens))
+            call.tokens_charged = True
+
+    async def _add(self, accounts: dict[Account, _Limits], wanted: Amount) -> None:
+        def check(account: Account, used: Amount) -> None:
+            self._check(account, accounts[account], used, wanted)
+
+        await self._store.write(spending.add(dict.fromkeys(accounts, wanted), self._store.now(), check))
+
+    def _accounts(self, call: Call) -> dict[Account, _Limits]:
+        day = day_of(self._store.now(), self._settings.timezone).name
+        accounts = {
+            Account(owner, day, ALL): _Limits(limits.daily_budget, limits.daily_usd, limits.daily_tokens)
+            for owner, limits in ((call.caller.name, call.caller), (EVERYONE, self._settings))
+        }
+        if call.run:
+            accounts[Account(call.caller.name, "", RUN + call.run)] = _Limits(self._settings.run_budget)
+        return accounts
+
+    def _check(self, account: Account, limits: _Limits, used: Amount, wanted: Amount) -> None:
+        if wanted.outbound and limits.outbound is not None and used.outbound >= limits.outbound:
+            if not account.day:
+                raise Refused(
+                    Code.BUDGET_EXCEEDED,
+                    f"This run has used its `run_budget` of {limits.outbound:,} outbound calls, which resets "
+                    "only with a new run. Cached pages are still served; answer with what you have.",
+                )
+            raise self._exceeded(account, f"`daily_budget` of {limits.outbound:,} outbound calls is used up")
+        if wanted.micro_usd and limits.usd is not None:
+            left = max(to_micro(limits.usd) - used.micro_usd, 0)
+            if wanted.micro_usd > left:
+                price = f"${to_usd(left):g} is left, and this call may cost ${to_usd(wanted.micro_usd):g}"
+                raise self._exceeded(account, f"`daily_usd` of ${limits.usd:g} is used up ({price})")
+        if wanted.tokens and limits.tokens is not None and used.tokens + wanted.tokens > limits.tokens:
+            left = max(limits.tokens - used.tokens, 0)
+            state = (
+                f"has only {left:,} left, and this result needs {wanted.tokens:,}" if left else "is used up"
+            )
+            advice = "Ask for a smaller max_length, or answer" if left else "Answer"
+            raise self._exceeded(account, f"`daily_tokens` of {limits.tokens:,} {state}", advice)
+
+    def _exceeded(
+        self, account: Account, what: str, advice: str = "Cached pages are still served; answer"
+    ) -> Refused:
+        now, timezone = self._store.now(), self._settings.timezone
+        wait = day_of(now, timezone).ends_at - now
+        return Refused(
+            Code.BUDGET_EXCEEDED,
+            f"{'This key' if account.owner else 'The gateway'}'s {what}; it resets at midnight {timezone}, "
+            f"in {in_words(wait)}. {advice} with what you have.",
+            retry_after=round(wait, 1),
+        )

@@ -1,0 +1,184 @@
+"""The robots.txt gate: keeps each origin's file, and applies the policies for an unreadable one."""
+
+import asyncio
+from functools import lru_cache
+from typing import NamedTuple
+
+from fetchway.calls import Call
+from fetchway.gates.flights import Flights
+from fetchway.results import Code, Refused
+from fetchway.rules import freshness, urls
+from fetchway.rules.days import in_words
+from fetchway.rules.domains import DomainLists
+from fetchway.rules.robots import RobotsFile
+from fetchway.rules.urls import Target
+from fetchway.settings import Settings
+from fetchway.store import cache, failures
+from fetchway.store.cache import Entry
+from fetchway.store.engine import Engine
+from fetchway.web.network import Network
+from fetchway.web.replies import Reply, status_in_words
+from fetchway.zstd import zstd
+
+# RFC 9309: keep a copy for at most a day, or longer while the file is unreachable; read at least 500 KiB;
+# follow at least five redirects.
+_LIFETIME = 86400.0
+_LIFETIME_WHILE_UNREACHABLE = 30 * 86400.0
+_MAX_BYTES = 512 * 1024
+_MAX_REDIRECTS = 5
+
+_UNREACHABLE = (Code.ROBOTS_DISALLOWED, Code.TIMEOUT)
+
+
+class Permission(NamedTuple):
+    # Stored with the page. A gateway with the same clearance need not ask again to serve it.
+    clearance: str = ""
+    crawl_delay: float = 0.0
+    forbids_storing: bool = False
+
+
+class Robots:
+    def __init__(self, settings: Settings, store: Engine, network: Network, flights: Flights) -> None:
+        self._settings = settings
+        self._store = store
+        self._network = network
+        self._flights = flights
+        self._domains = DomainLists(settings.allow_domains, settings.block_domains)
+        self._plain_clearance = f"{settings.robots_token.lower()} read"
+        # What this gateway would itself have stored. A lenient policy's pages never reach a strict one.
+        self._clearances = {self._plain_clearance}
+        for outcome, policy in (
+            ("forbidden", settings.robots_forbidden),
+            ("unreachable", settings.robots_unreachable),
+        ):
+            if policy == "allow":
+                self._clearances.add(self._clearance(outcome))
+
+    def accepts(self, clearance: str) -> bool:
+        return clearance in self._clearances or self._settings.robots == "ignore"
+
+    async def check(self, call: Call, target: Target) -> Permission:
+        if self._settings.robots == "ignore":
+            return Permission()
+        try:
+            status, compressed = await self._file(call, target)
+        except Refused as refused:
+            is_unreachable = refused.code in (*_UNREACHABLE, Code.NETWORK_ERROR)
+            if is_unreachable and self._settings.robots_unreachable == "allow" and call.time_left > 0:
+                return Permission(self._clearance("unreachable"))
+            raise
+        if status in (401, 403):
+            if self._settings.robots_forbidden == "deny":
+                reason = f'answers {status_in_words(status)}, and `robots_forbidden` is "deny"'
+                raise _disallowed(target, reason, status)
+            return Permission(self._clearance("forbidden"))
+        if not compressed:
+            return Permission(self._plain_clearance)
+        token = self._settings.robots_token
+        # A long file takes a good part of a second to parse.
+        is_long = len(compressed) > 4096
+        robots = await asyncio.to_thread(_parse, compressed, token) if is_long else _parse(compressed, token)
+        if not robots.allows(target.url):
+            raise _disallowed(target, f"does not allow {token} to fetch this page")
+        signals = robots.signals(target.url.removeprefix(target.origin))
+        if signals.forbids_ai_input:
+            raise _disallowed(target, "says Content-Signal: ai-input=no, so its pages may not go to a model")
+        return Permission(self._plain_clearance, robots.crawl_delay, signals.forbids_storing)
+
+    def _clearance(self, outcome: str) -> str:
+        return f"{self._settings.robots_token.lower()} {outcome}"
+
+    async def _file(self, call: Call, target: Target) -> tuple[int, bytes]:
+        credentials = self._network.sites.credentials(target.host)
+        key = urls.digest(f"robots {target.origin} {self._settings.robots_token} {credentials}")
+        if stored := await self._stored(key, float("inf") if self._settings.offline else _LIFETIME):
+            return stored
+        if self._settings.offline:
+            raise Refused(
+                Code.NOT_CACHED,
+                "`offline` is on, and the stored copy was not checked against robots.txt as this gateway "
+                "would check it. Fetch it once online, or use the same `robots` settings.",
+            )
+        failure_key = urls.digest(f"{key} {self._settings.outcome_digest}")
+        try:
+            await failures.raise_if_recent(self._store, failure_key, since=0)
+            async with self._flights.alone(call, key):
+                if stored := await self._stored(key, _LIFETIME):
+                    return stored
+                await failures.raise_if_recent(self._store, failure_key, since=0)
+                return await self._fetch(call, target, key, failure_key)
+        except Refused as refused:
+            if refused.code in _UNREACHABLE and (old := await self._stored(key, _LIFETIME_WHILE_UNREACHABLE)):
+                return old
+            raise
+
+    async def _stored(self, key: str, lifetime: float) -> tuple[int, bytes] | None:
+        entry, _ = await cache.find(self._store, key)
+        if entry is None or self._store.now() - entry.fetched_at > lifetime:
+            return None
+        body = await cache.body_of(self._store, entry) if entry.revision else b""
+        return None if body is None else (entry.status, body)
+
+    async def _fetch(self, call: Call, target: Target, key: str, failure_key: str) -> tuple[int, bytes]:
+        try:
+            reply = await self._download(call, target)
+            if reply.status >= 500 or reply.status == 429:
+                raise Refused(
+                    Code.ROBOTS_DISALLOWED,
+                    f"The robots.txt of {target.authority} answers {status_in_words(reply.status)}, so the "
+                    "site is closed for now. Try again later; "
+                    '`robots_unreachable="allow"` would fetch anyway.',
+                    status=reply.status,
+                    retry_after=freshness.retry_after(reply.headers.get("retry-after"), self._store.now()),
+                )
+        except Refused as refused:
+            if call.time_left > 0:
+                await self._store.write(failures.remember(failure_key, refused, self._store.now()))
+            raise
+        body = reply.body if 200 <= reply.status < 300 else b""
+        if len(body) == _MAX_BYTES:
+            body = body.rpartition(b"\n")[0]  # Half a rule could allow or forbid far more than was meant.
+        compressed = zstd.compress(body) if body else b""
+        now = self._store.now()
+        url, revision = f"{target.origin}/robots.txt", cache.new_revision() if body else 0
+        entry = Entry(key, "robots", url, target.host, now, revision, status=reply.status)
+        await self._store.write(cache.save(entry, compressed, {}, self._settings.cache_size))
+        return reply.status, compressed
+
+    async def _download(self, call: Call, site: Target) -> Reply:
+        target = urls.parse(f"{site.origin}/robots.txt")
+        cookies = self._network.new_cookie_jar()
+        # Half the deadline, so that `robots_unreachable="allow"` leaves time for the page.
+        limit = call.timeout / 2
+        try:
+            async with call.until_deadline("waiting for robots.txt"), asyncio.timeout(limit):
+                for _ in range(_MAX_REDIRECTS + 1):
+                    self._domains.check(target.host)
+                    await self._network.check_address(target.host)
+                    headers = self._network.sites.headers(target.host)
+                    reply = await self._network.client.get(target, headers, cookies, cut_at=_MAX_BYTES)
+                    if not reply.location:
+                        break
+                    target = urls.follow(target, reply.location)
+        except Refused as refused:
+            if refused.code == Code.TIMEOUT and call.time_left > 0:
+                raise Refused(
+                    Code.TIMEOUT,
+                    f"The robots.txt of {site.authority} did not answer within {in_words(limit)}. "
+                    'Try again later; `robots_unreachable="allow"` would fetch anyway.',
+                ) from None
+            if target.origin == site.origin:
+                raise
+            reason = f"The robots.txt of {site.authority} redirects, and {refused.refusal.reason}"
+            raise Refused(refused.code, reason) from None
+        return reply
+
+
+@lru_cache(maxsize=128)
+def _parse(compressed: bytes, token: str) -> RobotsFile:
+    return RobotsFile(zstd.decompress(compressed), token)
+
+
+def _disallowed(target: Target, why: str, status: int | None = None) -> Refused:
+    reason = f"The robots.txt of {target.authority} {why}. Use another source."
+    return Refused(Code.ROBOTS_DISALLOWED, reason, status=status)

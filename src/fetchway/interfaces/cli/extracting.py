@@ -1,0 +1,41 @@
+"""The command `extract`."""
+
+import mimetypes
+from argparse import Namespace
+
+from fetchway.extraction import convert
+from fetchway.interfaces.cli.inputs import read_file, settings_of
+from fetchway.interfaces.cli.output import OK, REFUSED, show, show_json, show_refusal
+from fetchway.results import Code, Refusal, Refused
+
+
+def extract(options: Namespace) -> int:
+    settings = settings_of(options)
+    content = read_file(options.file, settings.max_bytes + 1)
+    if len(content) > settings.max_bytes:
+        raise Refused(
+            Code.TOO_LARGE, f"The file is larger than {settings.max_bytes:,} bytes. Raise --max-bytes."
+        )
+    document = convert.extract(
+        content,
+        url=options.url,
+        content_type=options.content_type or _type_by_name(options.file),
+        links=options.links,
+        full=options.full,
+        extractor=settings.extractor,
+    )
+    if isinstance(document, Refusal):
+        show_refusal(document, options.json)
+        return REFUSED
+    if options.json:
+        show_json(document.to_dict())
+    else:
+        show(document.text)
+    return OK
+
+
+def _type_by_name(name: str) -> str | None:
+    # A table of our own choosing: the machine's differs from one system to the next.
+    types = mimetypes.MimeTypes()
+    types.add_type("text/markdown", ".md")
+    return types.guess_type(name)[0]

@@ -1,0 +1,61 @@
+"""The command `keys`."""
+
+from argparse import Namespace
+
+from fetchway.admin import keys
+from fetchway.interfaces.cli import output
+from fetchway.interfaces.cli.inputs import arguments_of, settings_of
+from fetchway.interfaces.cli.output import OK, show_json, show_table, tell
+from fetchway.interfaces.cli.running import with_store
+
+
+def create(options: Namespace) -> int:
+    given = arguments_of(options, keys.KeyArguments)
+    key = with_store(settings_of(options).store, lambda store: keys.create(store, given))
+    if options.json:
+        show_json({"name": options.name, "key": key})
+    else:
+        output.show(key)
+    tell("Keep this key now: it is stored only as a hash, and cannot be shown again.")
+    return OK
+
+
+def show(options: Namespace) -> int:
+    listed = with_store(settings_of(options).store, keys.listing)
+    if options.json:
+        for key in listed:
+            show_json(key)
+    elif listed:
+        rows = [
+            (
+                key["name"],
+                "revoked" if key["revoked_at"] else "admin" if key["admin"] else "active",
+                *(key[limit] for limit in ("daily_budget", "daily_usd", "daily_tokens")),
+                *(",".join(key[domains]) or None for domains in ("allow_domains", "block_domains")),
+                key["created_at"][:10],
+            )
+            for key in listed
+        ]
+        header = (
+            "Name",
+            "State",
+            "Calls a day",
+            "USD a day",
+            "Tokens a day",
+            "Allowed",
+            "Blocked",
+            "Created",
+        )
+        show_table(header, rows, text_columns=(0, 1, 5, 6, 7))
+    else:
+        tell("There are no keys. `fetchway keys create NAME` makes one.")
+    return OK
+
+
+def revoke(options: Namespace) -> int:
+    with_store(settings_of(options).store, lambda store: keys.revoke(store, options.name))
+    if options.json:
+        show_json({"revoked": options.name})
+    else:
+        output.show(f"Revoked {options.name}.")
+    return OK

@@ -1,0 +1,58 @@
+"""Printing. Results go to standard output and all else to standard error, with no control characters."""
+
+import sys
+from collections.abc import Iterable, Sequence
+
+from fetchway.results import Refusal
+from fetchway.rules.text import json_line, one_line, printable
+
+OK, REFUSED, BAD_USAGE = 0, 1, 2
+
+
+class UsageError(Exception):
+    pass
+
+
+def show(text: str) -> None:
+    print(printable(text), flush=True)
+
+
+def show_json(value: object) -> None:
+    print(json_line(value), flush=True)
+
+
+def tell(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def show_refusal(refusal: Refusal, as_json: bool) -> None:
+    if as_json:
+        show_json(refusal.to_dict())
+    else:
+        tell(f"{refusal.url + ': ' if refusal.url else ''}{refusal.code}: {refusal.reason}")
+
+
+def show_table(
+    header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: Sequence[int] = (0,)
+) -> None:
+    """Plain aligned columns that are never wrapped, so that they survive a pipe. Figures are set right."""
+    lines = [list(header), *([_cell(value) for value in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        cells = (
+            cell.ljust(width) if index in text_columns else cell.rjust(width)
+            for index, (cell, width) in enumerate(zip(line, widths, strict=True))
+        )
+        show("  ".join(cells).rstrip())
+
+
+def dollars(amount: float) -> str:
+    """Cents, or as many more places as a provider's price needs."""
+    whole, _, fraction = f"{amount:,.6f}".partition(".")
+    return f"${whole}.{fraction[:2] if amount >= 1 else fraction.rstrip('0').ljust(2, '0')}"
+
+
+def _cell(value: object) -> str:
+    if value is None:
+        return "-"
+    return f"{value:,}" if isinstance(value, int | float) else one_line(str(value), 120)

@@ -1,0 +1,189 @@
+"""The commands and their flags."""
+
+import argparse
+from collections.abc import Iterable
+from typing import Any
+
+from fetchway._version import __version__
+from fetchway.arguments import Arguments, FetchArguments, SearchArguments
+from fetchway.settings import Settings
+
+SETTING_PREFIX = "setting:"
+
+_STORE_ONLY = ("store",)
+_Parser = argparse.ArgumentParser
+
+
+def build_parser() -> _Parser:
+    parser = _Parser(
+        prog="fetchway",
+        description="The search and fetch layer for LLM agents.",
+        epilog="Every setting is also a flag, such as --daily-budget. `fetchway config --help` lists them. "
+        "Exit status: 0 success, 1 a refusal, 2 bad usage or settings.",
+    )
+    parser.add_argument("--version", action="version", version=f"fetchway {__version__}")
+    _add_settings(parser, Settings.model_fields, shown=False)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    _add_reading_commands(commands)
+    _add_reports(commands)
+    _add_servers(commands)
+    _add_keys(commands)
+    return parser
+
+
+def _add_reading_commands(commands: Any) -> None:
+    fetch = _command(commands, "fetch", "reading.fetch", "read pages as Markdown")
+    fetch.add_argument("urls", nargs="*", metavar="URL")
+    fetch.add_argument(
+        "--from", dest="list", metavar="FILE", help="a list of URLs, one a line; - is standard input"
+    )
+    _add_arguments(fetch, FetchArguments, positional="url")
+
+    search = _command(commands, "search", "reading.search", "search, and optionally read the top hits")
+    search.add_argument("words", nargs="+", metavar="QUERY")
+    _add_arguments(search, SearchArguments, positional="query")
+
+    extract = _command(commands, "extract", "extracting.extract", "turn a saved file into Markdown")
+    extract.add_argument("file", metavar="FILE", help="- is standard input")
+    extract.add_argument("--url", help="where the file came from, for making links absolute")
+    extract.add_argument("--content-type", help="its media type, if its name and content do not show it")
+    extract.add_argument("--links", action="store_true", help="keep links")
+    extract.add_argument("--full", action="store_true", help="convert the whole page, navigation included")
+
+
+def _add_reports(commands: Any) -> None:
+    usage = _command(commands, "usage", "reports.usage", "where the calls, tokens and money went")
+    usage.add_argument("--days", type=_positive, default=7, help="how many days to cover (default: 7)")
+
+    log = _command(commands, "log", "reports.log", "recent calls")
+    log.add_argument("-n", "--limit", type=_positive, default=20, help="how many calls (default: 20)")
+    for name in ("run", "key", "code", "domain"):
+        log.add_argument(f"--{name}", help=f"only calls with this {name}")
+
+    cache = _group(commands, "cache", "look into the cache, or purge it")
+    _command(cache, "stats", "upkeep.cache_stats", "what the cache holds")
+    purge = _command(cache, "purge", "upkeep.cache_purge", "remove a URL, a domain or everything")
+    purge.add_argument("what", nargs="?", metavar="URL or DOMAIN")
+
+    store = _group(commands, "store", "move a store")
+    copy = _command(store, "copy", "upkeep.store_copy", "copy a SQLite store into an empty one", settings=())
+    copy.add_argument("source", metavar="SOURCE", help="a SQLite file, which is left as it is")
+    copy.add_argument("target", metavar="TARGET", help="a postgresql:// URL, or a path")
+
+    _command(commands, "config", "upkeep.config", "the settings in force, secrets masked", shown=True)
+
+
+def _add_servers(commands: Any) -> None:
+    mcp = _command(commands, "mcp", "servers.mcp", "the MCP server on stdio")
+    # The reference server's flags.
+    mcp.add_argument(
+        "--proxy-url",
+        dest=SETTING_PREFIX + "proxy",
+        metavar="URL",
+        default=argparse.SUPPRESS,
+        help="same as --proxy",
+    )
+    mcp.add_argument(
+        "--ignore-robots-txt",
+        dest=SETTING_PREFIX + "robots",
+        action="store_const",
+        const="ignore",
+        default=argparse.SUPPRESS,
+        help="same as --robots ignore",
+    )
+    serve = _command(commands, "serve", "servers.serve", "the HTTP API, MCP over HTTP and the dashboard")
+    serve.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: 127.0.0.1)")
+    serve.add_argument("--port", type=int, default=8000, help="(default: 8000)")
+
+
+def _add_keys(commands: Any) -> None:
+    keys = _group(commands, "keys", "the server's keys")
+    create = _command(
+        keys, "create", "keys.create", "make a key, and print it this once", settings=_STORE_ONLY
+    )
+    create.add_argument("name", metavar="NAME")
+    create.add_argument("--admin", action="store_true", help="sees everyone's usage and log")
+    for name in ("daily_budget", "daily_usd", "daily_tokens", "allow_domains", "block_domains"):
+        _add_flag(
+            create, name, name, f"this key's own {name}, inside the gateway's", is_list="domains" in name
+        )
+    _command(keys, "list", "keys.show", "every key, with its limits", settings=_STORE_ONLY)
+    revoke = _command(keys, "revoke", "keys.revoke", "stop a key from working", settings=_STORE_ONLY)
+    revoke.add_argument("name", metavar="NAME")
+
+
+def _group(commands: Any, name: str, summary: str) -> Any:
+    return commands.add_parser(name, help=summary, description=summary).add_subparsers(
+        required=True, metavar="ACTION"
+    )
+
+
+def _command(
+    commands: Any,
+    name: str,
+    function: str,
+    summary: str,
+    settings: Iterable[str] = Settings.model_fields,
+    shown: bool = False,
+) -> _Parser:
+    more = (
+        None
+        if shown or settings is not Settings.model_fields
+        else "`fetchway config --help` lists the settings' flags."
+    )
+    parser: _Parser = commands.add_parser(
+        name, help=summary, description=summary, epilog=more, allow_abbrev=False
+    )
+    parser.set_defaults(command=function)
+    parser.add_argument("--json", action="store_true", help="print JSON, one line for each result")
+    _add_settings(parser, settings, shown=more is None)
+    return parser
+
+
+def _add_settings(parser: _Parser, names: Iterable[str], *, shown: bool) -> None:
+    _add_flag(parser, "config", SETTING_PREFIX + "config", "a TOML file of settings")
+    for name in names:
+        field = Settings.model_fields[name]
+        meaning = field.description if shown or name == "max_length" else argparse.SUPPRESS
+        if field.annotation is bool:
+            action = argparse.BooleanOptionalAction
+            parser.add_argument(
+                _flag(name),
+                dest=SETTING_PREFIX + name,
+                action=action,
+                default=argparse.SUPPRESS,
+                help=meaning,
+            )
+        else:
+            is_list = isinstance(field.default, tuple) and name != "sites"
+            _add_flag(parser, name, SETTING_PREFIX + name, meaning, is_list=is_list)
+
+
+def _add_arguments(parser: _Parser, arguments: type[Arguments], positional: str) -> None:
+    for name, field in arguments.model_fields.items():
+        if field.annotation is bool:
+            parser.add_argument(_flag(name), action="store_true", help=field.description)
+        elif name != positional and name not in Settings.model_fields:
+            _add_flag(parser, name, name, field.description, is_list=field.default == ())
+
+
+def _add_flag(parser: _Parser, name: str, dest: str, meaning: str | None, *, is_list: bool = False) -> None:
+    repeatable: dict[str, Any] = {"action": "extend", "type": _comma_separated} if is_list else {}
+    metavar = "A,B" if is_list else name.rpartition("_")[2].upper()
+    parser.add_argument(
+        _flag(name), dest=dest, metavar=metavar, default=argparse.SUPPRESS, help=meaning, **repeatable
+    )
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _comma_separated(value: str) -> list[str]:
+    return [item.strip() for item in value.split(",") if item.strip()]
+
+
+def _positive(value: str) -> int:
+    if not value.isdecimal() or not 0 < int(value) <= 10**9:
+        raise argparse.ArgumentTypeError("expected a whole number above 0")
+    return int(value)

@@ -1,0 +1,35 @@
+"""Running a command against a service or a store, and closing it afterwards."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from fetchway import store
+from fetchway.service import Service
+from fetchway.settings import Settings
+from fetchway.store.engine import Engine
+
+T = TypeVar("T")
+
+
+def with_service(settings: Settings, work: Callable[[Service], Awaitable[T]]) -> T:
+    async def run() -> T:
+        service = Service(settings)
+        try:
+            return await work(service)
+        finally:
+            await service.close()
+
+    return asyncio.run(run())
+
+
+def with_store(location: str, work: Callable[[Engine], Awaitable[T]], patience: float = 60.0) -> T:
+    async def run() -> T:
+        engine = store.connect(location, patience)
+        try:
+            await engine.open()
+            return await work(engine)
+        finally:
+            await engine.close()
+
+    return asyncio.run(run())

@@ -1,0 +1,25 @@
+"""The commands `mcp` and `serve`."""
+
+from argparse import Namespace
+
+from fetchway.extras import require
+from fetchway.interfaces.cli.inputs import settings_of
+from fetchway.interfaces.cli.output import OK
+from fetchway.interfaces.cli.running import with_service
+
+
+def mcp(options: Namespace) -> int:
+    settings = settings_of(options)
+    from fetchway.interfaces.mcp_server import serve_stdio
+
+    with_service(settings, serve_stdio)
+    return OK
+
+
+def serve(options: Namespace) -> int:
+    settings = settings_of(options)
+    require("fastapi", "server", "`fetchway serve`")
+    from fetchway.interfaces.http.listening import listen
+
+    with_service(settings, lambda service: listen(service, options.host, options.port))
+    return OK

@@ -1,0 +1,27 @@
+"""Giving hits one shape, whatever the provider."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from fetchway.results import Hit, Refused
+from fetchway.rules import urls
+
+
+def merged(hits: Iterable[Hit], permits: Callable[[str], bool]) -> list[Hit]:
+    """One hit for each normalised URL whose host is permitted. A duplicate fills in what the first lacks."""
+    by_url: dict[str, Hit] = {}
+    for hit in hits:
+        try:
+            target = urls.parse(hit.url)
+        except Refused:
+            continue
+        if permits(target.host):
+            first = by_url.get(target.url, hit)
+            by_url[target.url] = replace(
+                first,
+                url=target.url,
+                title=first.title or hit.title,
+                snippet=first.snippet or hit.snippet,
+                published=first.published or hit.published,
+            )
+    return list(by_url.values())

@@ -1,0 +1,197 @@
+"""Stored pages, redirects, searches and robots.txt files, under one size cap."""
+
+import json
+import secrets
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from fetchway.store.engine import Engine, Many, Row, Transaction, execute, insert_into
+
+PAGE_KINDS = ("page", "news", "docs")
+REDIRECT_KINDS = ("moved", "detour")
+# A source with no readable text, kept only because a caller asked for it `raw` or `full`.
+SOURCE_ONLY = "source"
+
+_ROW_OVERHEAD = 600
+_EVICTION_BATCH = 64
+
+
+class Entry(NamedTuple):
+    """The facts of one fetch. Policy is applied to them on every read, since gateways' policies differ."""
+
+    key: str
+    kind: str
+    # Where the page was found, or where the redirect leads.
+    url: str
+    host: str
+    fetched_at: float
+    # Changes with the body, so that what was derived from one is never kept beside another. 0 is no body.
+    revision: int = 0
+    source: str = "direct"
+    micro_usd: int = 0
+    status: int = 200
+    content_type: str | None = None
+    etag: str | None = None
+    last_modified: str | None = None
+    # A provider's, for when the text itself names none.
+    title: str | None = None
+    tokens_saved: int = 0
+    # "host=address" for each non-public address that the fetch reached, with spaces between.
+    private_addresses: str = ""
+    # The robots.txt token and policies under which the fetch was found to be allowed, if it was checked.
+    robots_clearance: str = ""
+    # A digest of the site headers that were sent, if any.
+    credentials: str = ""
+    forbids_ai_input: int = 0
+
+
+class Rendition(NamedTuple):
+    """The whole text of a page in one variant, such as with links."""
+
+    title: str | None
+    author: str | None
+    published: str | None
+    content_type: str
+    text: str
+    anchors: str = "{}"
+
+
+ENTRY_COLUMNS = ", ".join(f"cache.{name}" for name in Entry._fields)
+_FIND = f"""
+    SELECT {ENTRY_COLUMNS}, {", ".join(f"renditions.{name}" for name in Rendition._fields)}
+    FROM cache LEFT JOIN renditions ON renditions.key = cache.key AND variant = $2 WHERE cache.key = $1
+"""
+_INSERT_ENTRY = insert_into("cache", (*Entry._fields, "size", "indexed"))
+_INSERT_RENDITION = (
+    insert_into("renditions", ("key", "variant", *Rendition._fields)) + " ON CONFLICT DO NOTHING RETURNING 1"
+)
+_WIDTH = len(Entry._fields)
+
+
+def new_revision() -> int:
+    return secrets.randbits(62) + 1
+
+
+async def find(store: Engine, key: str, variant: str = "") -> tuple[Entry | None, Rendition | None]:
+    for row in await store.read(_FIND, key, variant):
+        title, author, published, content_type, text, anchors = row[_WIDTH:]
+        if text is None:
+            return Entry._make(row[:_WIDTH]), None
+        return Entry._make(row[:_WIDTH]), Rendition(
+            title, author, published, content_type, text.decode(), anchors
+        )
+    return None, None
+
+
+async def body_of(store: Engine, entry: Entry) -> bytes | None:
+    """The compressed source, unless the entry has since been replaced or evicted."""
+    rows = await store.read(
+        "SELECT zstd FROM cache JOIN bodies USING (key) WHERE key = $1 AND revision = $2",
+        entry.key,
+        entry.revision,
+    )
+    return rows[0][0] if rows else None
+
+
+def save(entry: Entry, body: bytes, renditions: dict[str, Rendition], cap: int) -> Transaction[None]:
+    yield from lock()
+    replaced = yield from execute("DELETE FROM cache WHERE key = $1 RETURNING size", entry.key)
+    freed = replaced[0][0] if replaced else 0
+    rows = [_rendition_row(entry, variant, rendition) for variant, rendition in renditions.items()]
+    size = _ROW_OVERHEAD + len(entry.url) + len(body) + sum(map(_size, rows))
+    if size > cap:
+        yield from grow(-freed, cap)
+        return
+    yield from execute(_INSERT_ENTRY, *entry, size, int(entry.kind not in PAGE_KINDS))
+    if body:
+        yield from execute("INSERT INTO bodies VALUES ($1, $2)", entry.key, body)
+    for row in rows:
+        yield from execute(_INSERT_RENDITION, *row)
+    yield from grow(size - freed, cap)
+
+
+def add_rendition(entry: Entry, variant: str, rendition: Rendition, cap: int) -> Transaction[None]:
+    yield from lock()
+    row = _rendition_row(entry, variant, rendition)
+    is_stored = yield from execute(
+        "SELECT 1 FROM cache WHERE key = $1 AND revision = $2", entry.key, entry.revision
+    )
+    if is_stored and (yield from execute(_INSERT_RENDITION, *row)):
+        yield from execute("UPDATE cache SET size = size + $2 WHERE key = $1", entry.key, _size(row))
+        yield from grow(_size(row), cap)
+
+
+def renew(entry: Entry) -> Transaction[None]:
+    """Records that the origin has confirmed the stored copy."""
+    yield from execute(
+        """UPDATE cache SET fetched_at = $3, etag = $4, last_modified = $5, robots_clearance = $6,
+        forbids_ai_input = $7 WHERE key = $1 AND revision = $2""",
+        *(entry.key, entry.revision, entry.fetched_at, entry.etag, entry.last_modified),
+        *(entry.robots_clearance, entry.forbids_ai_input),
+    )
+
+
+def forget(key: str) -> Transaction[int]:
+    return (yield from _remove("key = $1", key))
+
+
+def forget_domain(domain: str) -> Transaction[int]:
+    within = "(host = $1 OR substr('.' || host, length(host) + 1 - length($1)) = '.' || $1)"
+    return (yield from _remove(within, domain))
+
+
+def forget_some() -> Transaction[int]:
+    """A batch, so that emptying a large cache never holds the store for long."""
+    return (yield from _remove("key IN (SELECT key FROM cache LIMIT 500)"))
+
+
+def count_by_kind() -> Transaction[Sequence[Row]]:
+    return (
+        yield from execute(
+            "SELECT kind, count(*), CAST(sum(size) AS BIGINT), min(fetched_at), max(fetched_at) "
+            "FROM cache GROUP BY kind"
+        )
+    )
+
+
+def lock() -> Transaction[None]:
+    """Every change of size starts by locking the total, so that no two of them can deadlock."""
+    yield from execute("UPDATE cache_total SET size = size")
+
+
+def grow(size: int, cap: int) -> Transaction[None]:
+    """Adds to the total, and evicts the oldest entries while it is over the cap."""
+    [(total,)] = yield from execute("UPDATE cache_total SET size = size + $1 RETURNING size", size)
+    while total > cap:
+        oldest = yield from execute(
+            "SELECT key, size FROM cache ORDER BY fetched_at LIMIT $1", _EVICTION_BATCH
+        )
+        evicted = []
+        for key, entry_size in oldest:
+            if total > cap:
+                evicted.append((key,))
+                total -= entry_size
+        total = total if evicted else 0
+        yield Many("DELETE FROM cache WHERE key = $1", evicted)
+        yield from execute("UPDATE cache_total SET size = $1", total)
+
+
+def anchors_of(rendition: Rendition) -> dict[str, int]:
+    anchors: dict[str, int] = json.loads(rendition.anchors)
+    return anchors
+
+
+def _remove(condition: str, *parameters: object) -> Transaction[int]:
+    yield from lock()
+    sizes = yield from execute(f"DELETE FROM cache WHERE {condition} RETURNING size", *parameters)
+    yield from execute("UPDATE cache_total SET size = size - $1", sum(size for (size,) in sizes))
+    return len(sizes)
+
+
+def _rendition_row(entry: Entry, variant: str, rendition: Rendition) -> Row:
+    # The text is kept as bytes, because PostgreSQL's TEXT cannot hold the NUL that a raw source may.
+    return (entry.key, variant, *rendition[:4], rendition.text.encode(), rendition.anchors)
+
+
+def _size(rendition_row: Row) -> int:
+    return sum(len(value) for value in rendition_row if value)

@@ -1,0 +1,97 @@
+"""The call log: one row for each call."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from fetchway.store.engine import Engine, Many, Transaction, execute, insert_into
+
+# Searches that no index serves look this far back, so that their cost does not grow with the log.
+RECENT_ROWS = 10_000
+
+
+class LogRow(NamedTuple):
+    at: str
+    tool: str
+    url: str | None
+    query: str | None
+    domain: str | None
+    title: str | None
+    code: str | None
+    reason: str | None
+    cached: int
+    outbound: int
+    source: str | None
+    latency_ms: float
+    tokens: int
+    tokens_saved: int
+    cost_usd: float
+    saved_usd: float
+    run: str | None
+    key: str | None
+    # The same for identical calls of one run. With `gateway`, it lets other processes count repeats.
+    fingerprint: int | None = None
+    gateway: int | None = None
+
+
+class Filter(NamedTuple):
+    """Which rows to list. `text` is looked for in the URL and the query; `before` is a row's id."""
+
+    key: str | None = None
+    run: str | None = None
+    code: str | None = None
+    tool: str | None = None
+    domain: str | None = None
+    text: str | None = None
+    before: int | None = None
+
+
+SHOWN_COLUMNS = ("id", *LogRow._fields[:-2])
+_INSERT = insert_into("calls", LogRow._fields)
+
+
+def append(rows: Sequence[LogRow]) -> Transaction[None]:
+    yield Many(_INSERT, rows)
+
+
+async def repeats_elsewhere(store: Engine, fingerprint: int, since: str, gateway: int) -> int:
+    [(count,)] = await store.read(
+        "SELECT count(*) FROM calls WHERE fingerprint = $1 AND at > $2 AND gateway <> $3",
+        fingerprint,
+        since,
+        gateway,
+    )
+    return int(count)
+
+
+def newest(wanted: Filter, limit: int) -> Transaction[list[dict[str, Any]]]:
+    conditions = ["TRUE"]
+    parameters: list[object] = [limit]
+    for name, value in wanted._asdict().items():
+        if value is None:
+            continue
+        parameters.append(value)
+        given = f"${len(parameters)}"
+        if name == "text":
+            haystack = "lower(coalesce(url, '') || ' ' || coalesce(query, ''))"
+            conditions.append(f"replace({haystack}, lower({given}), '') <> {haystack}")
+        else:
+            conditions.append(f"id < {given}" if name == "before" else f"{name} = {given}")
+    rows = yield from execute(
+        f"SELECT {', '.join(SHOWN_COLUMNS)} FROM calls "
+        f"WHERE {' AND '.join(conditions)} ORDER BY id DESC LIMIT $1",
+        *parameters,
+    )
+    return [dict(zip(SHOWN_COLUMNS, row, strict=True)) for row in rows]
+
+
+def most_repeated(key: str, since: str, limit: int) -> Transaction[list[dict[str, Any]]]:
+    """Among the latest RECENT_ROWS calls, of one key or of all."""
+    rows = yield from execute(
+        f"""SELECT url, count(*), sum(cached), sum(outbound) FROM (
+            SELECT at, url, cached, outbound FROM calls WHERE {"key = $1" if key else "$1 = ''"}
+            ORDER BY id DESC LIMIT {RECENT_ROWS}
+        ) AS recent WHERE url IS NOT NULL AND at >= $2 GROUP BY url HAVING count(*) > 1
+        ORDER BY count(*) DESC, url LIMIT $3""",
+        *(key, since, limit),
+    )
+    return [dict(zip(("url", "calls", "hits", "outbound"), row, strict=True)) for row in rows]

@@ -1,0 +1,45 @@
+"""The server's keys. Only a digest of each is kept, and a revoked key's row stays."""
+
+from typing import NamedTuple
+
+from fetchway.store.engine import Engine, Transaction, execute, insert_into
+
+
+class KeyRow(NamedTuple):
+    digest: str
+    name: str
+    admin: int
+    daily_budget: int | None
+    daily_usd: float | None
+    daily_tokens: int | None
+    allow_domains: str
+    block_domains: str
+    created_at: str
+    revoked_at: str | None = None
+
+
+_SELECT = f"SELECT {', '.join(KeyRow._fields)} FROM api_keys"
+
+
+async def find(store: Engine, digest: str) -> KeyRow | None:
+    rows = await store.read(f"{_SELECT} WHERE digest = $1 AND revoked_at IS NULL", digest)
+    return KeyRow(*rows[0]) if rows else None
+
+
+async def ever_made(store: Engine) -> bool:
+    return bool(await store.read("SELECT 1 FROM api_keys LIMIT 1"))
+
+
+async def every(store: Engine) -> list[KeyRow]:
+    return [KeyRow(*row) for row in await store.read(f"{_SELECT} ORDER BY name, created_at")]
+
+
+def add(key: KeyRow) -> Transaction[bool]:
+    """False if a key in use has the name."""
+    sql = insert_into("api_keys", KeyRow._fields) + " ON CONFLICT DO NOTHING RETURNING 1"
+    return bool((yield from execute(sql, *key)))
+
+
+def revoke(name: str, at: str) -> Transaction[bool]:
+    sql = "UPDATE api_keys SET revoked_at = $2 WHERE name = $1 AND revoked_at IS NULL RETURNING 1"
+    return bool((yield from execute(sql, name, at)))

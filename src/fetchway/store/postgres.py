@@ -1,0 +1,132 @@
+"""The PostgreSQL engine."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+import asyncpg
+
+from fetchway.settings.model import mask_password
+from fetchway.store import schema
+from fetchway.store.engine import Dialect, Many, Row, StoreFailed, T, Transaction
+
+_CONNECTIONS = 8
+_SCANS_AT_ONCE = 2
+_CLOCK_CHECK_INTERVAL = 5.0
+_SCAN_TIMEOUT = 600.0
+_FAULTS = (
+    asyncpg.PostgresError,
+    asyncpg.InterfaceError,
+    asyncpg.InternalClientError,
+    OSError,
+    schema.NewerSchema,
+)
+
+
+class Postgres:
+    dialect: Dialect = "postgres"
+
+    def __init__(self, url: str, patience: float) -> None:
+        self._url = url
+        self._patience = patience
+        self._pool: asyncpg.Pool | None = None
+        self._migrated = False
+        self._opening = asyncio.Lock()
+        self._scans = asyncio.Semaphore(_SCANS_AT_ONCE)
+        self._clock_offset = time.time() - time.monotonic()
+        self._clock_checked_at = -_CLOCK_CHECK_INTERVAL
+
+    def now(self) -> float:
+        """The database's clock, carried forward by the monotonic one since it was last read."""
+        return time.monotonic() + self._clock_offset
+
+    async def open(self) -> None:
+        if self._migrated and time.monotonic() - self._clock_checked_at < _CLOCK_CHECK_INTERVAL:
+            return
+        async with self._refusing(self._patience), self._opening:
+            self._pool = self._pool or await self._connect()
+            if self._migrated and time.monotonic() - self._clock_checked_at < _CLOCK_CHECK_INTERVAL:
+                return
+            async with self._pool.acquire() as connection:
+                if not self._migrated and not await _run(connection, schema.is_current("postgres"), "BEGIN"):
+                    await _run(connection, schema.migrate("postgres"), "BEGIN")
+                now = await connection.fetchval("SELECT extract(epoch FROM clock_timestamp())::float8")
+                self._clock_checked_at = time.monotonic()
+                self._clock_offset = now - self._clock_checked_at
+                self._migrated = True
+
+    async def read(self, sql: str, *parameters: object) -> Sequence[Row]:
+        async with self._connection(self._patience) as connection:
+            rows: Sequence[Row] = await connection.fetch(sql, *parameters)
+            return rows
+
+    async def scan(self, transaction: Transaction[T]) -> T:
+        async with self._scans, self._connection(_SCAN_TIMEOUT) as connection:
+            return await _run(connection, transaction, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+
+    async def write(self, transaction: Transaction[T]) -> T:
+        async with self._connection(self._patience) as connection:
+            return await _run(connection, transaction, "BEGIN")
+
+    async def close(self) -> None:
+        if pool := self._pool:
+            self._pool, self._migrated = None, False
+            with suppress(*_FAULTS):
+                await asyncio.wait_for(pool.close(), self._patience)
+
+    async def _connect(self) -> asyncpg.Pool:
+        return await asyncpg.create_pool(
+            self._url,
+            min_size=0,
+            max_size=_CONNECTIONS,
+            reset=_keep_session,
+            # A gateway that freezes inside a transaction must not keep the budget's row locked.
+            server_settings={"application_name": "fetchway", "idle_in_transaction_session_timeout": "30s"},
+        )
+
+    @asynccontextmanager
+    async def _connection(self, timeout: float) -> AsyncIterator[Any]:
+        await self.open()
+        assert self._pool
+        async with self._refusing(timeout), self._pool.acquire(timeout=self._patience) as connection:
+            yield connection
+
+    @asynccontextmanager
+    async def _refusing(self, timeout: float) -> AsyncIterator[None]:
+        try:
+            async with asyncio.timeout(timeout):
+                yield
+        except _FAULTS as error:
+            cause = "it did not answer in time" if isinstance(error, TimeoutError) else error
+            raise StoreFailed(mask_password(self._url), cause) from error
+
+
+async def _keep_session(connection: object) -> None:
+    """Nothing here changes a session, so the pool's round trip to reset one is spared."""
+
+
+async def _run(connection: Any, transaction: Transaction[T], begin: str) -> T:
+    try:
+        await connection.execute(begin)
+        try:
+            statement = next(transaction)
+            while True:
+                if isinstance(statement, Many):
+                    rows = await connection.executemany(*statement) or []
+                else:
+                    rows = await connection.fetch(statement[0], *statement[1])
+                statement = transaction.send(rows)
+        except StopIteration as finished:
+            result: T = finished.value
+        await connection.execute("COMMIT")
+    except (asyncio.CancelledError, *_FAULTS):
+        # Hanging up rolls back, and needs no answer from a server that may be gone.
+        with suppress(asyncpg.InterfaceError):
+            connection.terminate()
+        raise
+    except Exception:
+        await connection.execute("ROLLBACK")
+        raise
+    return result

@@ -1,0 +1,140 @@
+"""The tables. MIGRATIONS is append-only: a released entry never changes."""
+
+from fetchway.store.engine import Dialect, Transaction, execute
+
+_TYPES: dict[Dialect, dict[str, str]] = {
+    "sqlite": {"id": "INTEGER PRIMARY KEY", "bytes": "BLOB", "clustered": "WITHOUT ROWID"},
+    "postgres": {"id": "BIGSERIAL PRIMARY KEY", "bytes": "BYTEA", "clustered": ""},
+}
+
+_TABLES = """
+CREATE TABLE cache (
+    key TEXT PRIMARY KEY, kind TEXT NOT NULL, url TEXT NOT NULL, host TEXT NOT NULL,
+    fetched_at DOUBLE PRECISION NOT NULL, revision BIGINT NOT NULL, source TEXT NOT NULL,
+    micro_usd BIGINT NOT NULL, status INTEGER NOT NULL, content_type TEXT, etag TEXT, last_modified TEXT,
+    title TEXT, tokens_saved BIGINT NOT NULL, private_addresses TEXT NOT NULL, robots_clearance TEXT NOT NULL,
+    credentials TEXT NOT NULL, forbids_ai_input INTEGER NOT NULL, size BIGINT NOT NULL DEFAULT 0,
+    indexed INTEGER NOT NULL DEFAULT 0
+) {clustered};
+CREATE INDEX cache_by_age ON cache (fetched_at);
+CREATE INDEX cache_to_index ON cache (fetched_at) WHERE indexed = 0;
+CREATE TABLE cache_total (size BIGINT NOT NULL);
+INSERT INTO cache_total VALUES (0);
+CREATE TABLE bodies (key TEXT PRIMARY KEY REFERENCES cache ON DELETE CASCADE, zstd {bytes} NOT NULL);
+CREATE TABLE renditions (
+    key TEXT NOT NULL REFERENCES cache ON DELETE CASCADE, variant TEXT NOT NULL,
+    title TEXT, author TEXT, published TEXT, content_type TEXT NOT NULL, text {bytes} NOT NULL,
+    anchors TEXT NOT NULL, PRIMARY KEY (key, variant)
+);
+CREATE TABLE page_words (
+    id {id}, key TEXT NOT NULL UNIQUE REFERENCES cache ON DELETE CASCADE, words TEXT NOT NULL
+);
+CREATE TABLE failures (
+    key TEXT PRIMARY KEY, failed_at DOUBLE PRECISION NOT NULL, until DOUBLE PRECISION NOT NULL,
+    refusal TEXT NOT NULL
+) {clustered};
+CREATE TABLE leases (
+    key TEXT PRIMARY KEY, holder BIGINT NOT NULL, until DOUBLE PRECISION NOT NULL
+) {clustered};
+CREATE TABLE hosts (
+    host TEXT PRIMARY KEY, next_turn DOUBLE PRECISION NOT NULL, held_until DOUBLE PRECISION NOT NULL
+) {clustered};
+CREATE TABLE spending (
+    owner TEXT NOT NULL, day TEXT NOT NULL, scope TEXT NOT NULL, outbound BIGINT NOT NULL,
+    micro_usd BIGINT NOT NULL, tokens BIGINT NOT NULL, changed_at DOUBLE PRECISION NOT NULL,
+    PRIMARY KEY (owner, day, scope)
+) {clustered};
+CREATE VIEW usage AS SELECT day, outbound AS n FROM spending WHERE owner = '' AND scope = 'all';
+CREATE TABLE calls (
+    id {id}, at TEXT NOT NULL, tool TEXT NOT NULL, url TEXT, query TEXT, domain TEXT, title TEXT, code TEXT,
+    reason TEXT, cached INTEGER NOT NULL, outbound INTEGER NOT NULL, source TEXT,
+    latency_ms DOUBLE PRECISION NOT NULL, tokens BIGINT NOT NULL, tokens_saved BIGINT NOT NULL,
+    cost_usd DOUBLE PRECISION NOT NULL, saved_usd DOUBLE PRECISION NOT NULL, run TEXT, key TEXT,
+    fingerprint BIGINT, gateway BIGINT
+);
+CREATE INDEX calls_by_run ON calls (run, id) WHERE run IS NOT NULL;
+CREATE INDEX calls_by_key ON calls (key, id) WHERE key IS NOT NULL;
+CREATE INDEX calls_by_code ON calls (code, id) WHERE code IS NOT NULL;
+CREATE INDEX calls_by_fingerprint ON calls (fingerprint, at) WHERE fingerprint IS NOT NULL;
+CREATE TABLE totals (
+    owner TEXT NOT NULL, dimension TEXT NOT NULL, day TEXT NOT NULL, name TEXT NOT NULL,
+    calls BIGINT NOT NULL, hits BIGINT NOT NULL, refusals BIGINT NOT NULL, outbound BIGINT NOT NULL,
+    tokens BIGINT NOT NULL, tokens_saved BIGINT NOT NULL, micro_usd BIGINT NOT NULL,
+    saved_micro_usd BIGINT NOT NULL, latency_us BIGINT NOT NULL, PRIMARY KEY (owner, dimension, day, name)
+) {clustered};
+CREATE INDEX totals_by_rank ON totals (owner, dimension, day, micro_usd, calls);
+CREATE TABLE api_keys (
+    digest TEXT PRIMARY KEY, name TEXT NOT NULL, admin INTEGER NOT NULL, daily_budget BIGINT,
+    daily_usd DOUBLE PRECISION, daily_tokens BIGINT, allow_domains TEXT NOT NULL, block_domains TEXT NOT NULL,
+    created_at TEXT NOT NULL, revoked_at TEXT
+);
+CREATE UNIQUE INDEX api_keys_in_use ON api_keys (name) WHERE revoked_at IS NULL;
+CREATE TABLE known_urls (
+    owner TEXT NOT NULL, run TEXT NOT NULL, key TEXT NOT NULL, until DOUBLE PRECISION NOT NULL,
+    PRIMARY KEY (owner, run, key)
+) {clustered};
+CREATE INDEX known_urls_by_age ON known_urls (owner, run, until)
+"""
+
+_WORD_INDEX: dict[Dialect, list[str]] = {
+    "sqlite": [
+        "CREATE VIRTUAL TABLE word_index USING fts5(words, content=page_words, content_rowid=id)",
+        """CREATE TRIGGER index_words AFTER INSERT ON page_words BEGIN
+            INSERT INTO word_index (rowid, words) VALUES (new.id, new.words);
+        END""",
+        """CREATE TRIGGER unindex_words AFTER DELETE ON page_words BEGIN
+            INSERT INTO word_index (word_index, rowid, words) VALUES ('delete', old.id, old.words);
+        END""",
+    ],
+    "postgres": [
+        "ALTER TABLE page_words ADD terms tsvector GENERATED ALWAYS AS (to_tsvector('simple', words)) STORED",
+        "CREATE INDEX word_index ON page_words USING gin (terms)",
+    ],
+}
+
+
+def _first_tables(dialect: Dialect) -> list[str]:
+    return [*_TABLES.format_map(_TYPES[dialect]).split(";"), *_WORD_INDEX[dialect]]
+
+
+MIGRATIONS = [_first_tables]
+
+_HAS_VERSION: dict[Dialect, str] = {
+    "sqlite": "SELECT 1 FROM sqlite_master WHERE name = 'schema_version'",
+    "postgres": "SELECT 1 FROM pg_tables WHERE tablename = 'schema_version' AND schemaname = current_schema",
+}
+_MIGRATION_LOCK = int.from_bytes(b"fetchway")
+
+
+class NewerSchema(Exception):
+    pass
+
+
+def is_current(dialect: Dialect) -> Transaction[bool]:
+    return (yield from _version(dialect)) == len(MIGRATIONS)
+
+
+def migrate(dialect: Dialect) -> Transaction[None]:
+    """Gateways that start together take turns here: SQLite's write lock does for one what this lock does."""
+    if dialect == "postgres":
+        yield from execute("SELECT pg_advisory_xact_lock($1)", _MIGRATION_LOCK)
+    version = yield from _version(dialect)
+    if version == 0:
+        yield from execute("CREATE TABLE schema_version (version INTEGER NOT NULL)")
+        yield from execute("INSERT INTO schema_version VALUES (0)")
+    for migration in MIGRATIONS[version:]:
+        for statement in migration(dialect):
+            yield from execute(statement)
+    yield from execute("UPDATE schema_version SET version = $1", len(MIGRATIONS))
+
+
+def _version(dialect: Dialect) -> Transaction[int]:
+    if not (yield from execute(_HAS_VERSION[dialect])):
+        return 0
+    version: int = (yield from execute("SELECT max(version) FROM schema_version"))[0][0] or 0
+    if version > len(MIGRATIONS):
+        raise NewerSchema(
+            f"its schema version {version} is newer than this fetchway's {len(MIGRATIONS)}, "
+            "so upgrade fetchway"
+        )
+    return version

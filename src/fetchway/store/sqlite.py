@@ -1,0 +1,153 @@
+"""The SQLite engine: reads by key run inline, and whole transactions go to one writer thread."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from functools import lru_cache
+from pathlib import Path
+
+from fetchway.store import schema
+from fetchway.store.engine import Dialect, Many, Row, StoreFailed, T, Transaction
+from fetchway.threads import Threads
+
+_JOURNAL_LIMIT = 16 * 2**20
+_FAULTS = (sqlite3.Error, OSError, schema.NewerSchema)
+
+
+class SQLite:
+    dialect: Dialect = "sqlite"
+
+    def __init__(self, path: str, patience: float) -> None:
+        self._path = Path(path)
+        self._patience = patience
+        self._writing = Threads("fetchway-store", 1)
+        self._scanning = Threads("fetchway-scan", 2)
+        self._reader: sqlite3.Connection | None = None
+        self._writer: sqlite3.Connection | None = None
+
+    def now(self) -> float:
+        return time.time()
+
+    async def open(self) -> None:
+        if self._reader is None:
+            try:
+                await self._writing.run(self._open_writer)
+                self._reader = self._reader or self._connect()
+            except _FAULTS as error:
+                raise self._failed(error) from error
+
+    async def read(self, sql: str, *parameters: object) -> Sequence[Row]:
+        if self._reader is None:
+            await self.open()
+        assert self._reader
+        try:
+            return self._reader.execute(_numbered(sql), parameters).fetchall()
+        except sqlite3.Error as error:
+            raise self._failed(error) from error
+
+    async def scan(self, transaction: Transaction[T]) -> T:
+        await self.open()
+        try:
+            return await self._scanning.run(self._scan, transaction)
+        except _FAULTS as error:
+            raise self._failed(error) from error
+
+    async def write(self, transaction: Transaction[T]) -> T:
+        try:
+            return await self._writing.run(self._write, transaction, time.monotonic() + self._patience)
+        except _FAULTS as error:
+            raise self._failed(error) from error
+
+    async def close(self) -> None:
+        self._close_reader()
+        await self._writing.run(self._close_writer)
+        self._writing.close()
+        self._scanning.close()
+
+    def _failed(self, error: Exception) -> StoreFailed:
+        # The file may be mended or replaced, so the next call connects afresh.
+        self._close_reader()
+        self._writing.start(self._close_writer)
+        return StoreFailed(str(self._path), error)
+
+    def _connect(self) -> sqlite3.Connection:
+        return sqlite3.connect(self._path, self._patience, isolation_level=None, check_same_thread=False)
+
+    def _open_writer(self) -> sqlite3.Connection:
+        if self._writer is None:
+            if not self._path.exists():
+                self._path.parent.mkdir(parents=True, exist_ok=True)
+                # The store holds pages that were fetched with credentials, so it is private to its user.
+                os.close(os.open(self._path, os.O_CREAT | os.O_RDONLY, 0o600))
+            connection = self._connect()
+            try:
+                self._prepare(connection)
+            except BaseException:
+                connection.close()
+                raise
+            self._writer = connection
+        return self._writer
+
+    def _prepare(self, connection: sqlite3.Connection) -> None:
+        is_current = run(connection, schema.is_current("sqlite"), "BEGIN")
+        give_up_at = time.monotonic() + self._patience
+        while True:
+            try:
+                connection.execute("PRAGMA journal_mode = WAL")
+                break
+            except sqlite3.OperationalError as error:
+                # Switching to WAL does not wait for other connections, as every other statement does.
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > give_up_at:
+                    raise
+                time.sleep(0.01)
+        connection.execute("PRAGMA synchronous = NORMAL")
+        connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute(f"PRAGMA journal_size_limit = {_JOURNAL_LIMIT}")
+        if not is_current:
+            run(connection, schema.migrate("sqlite"), "BEGIN IMMEDIATE")
+
+    def _write(self, transaction: Transaction[T], give_up_at: float) -> T:
+        connection = self._open_writer()
+        queued_for = self._patience - (give_up_at - time.monotonic())
+        if queued_for > 1:
+            # Behind a lock that someone else holds, a queue of writes must not wait one after another.
+            connection.execute(f"PRAGMA busy_timeout = {max(int((self._patience - queued_for) * 1000), 100)}")
+        try:
+            return run(connection, transaction, "BEGIN IMMEDIATE")
+        finally:
+            if queued_for > 1:
+                connection.execute(f"PRAGMA busy_timeout = {int(self._patience * 1000)}")
+
+    def _scan(self, transaction: Transaction[T]) -> T:
+        with closing(self._connect()) as connection:
+            return run(connection, transaction, "BEGIN")
+
+    def _close_reader(self) -> None:
+        if self._reader:
+            self._reader.close()
+            self._reader = None
+
+    def _close_writer(self) -> None:
+        if self._writer:
+            self._writer.close()
+            self._writer = None
+
+
+def run(connection: sqlite3.Connection, transaction: Transaction[T], begin: str) -> T:
+    connection.execute(begin)
+    with connection:
+        try:
+            statement = next(transaction)
+            while True:
+                execute = connection.executemany if isinstance(statement, Many) else connection.execute
+                statement = transaction.send(execute(_numbered(statement[0]), statement[1]).fetchall())
+        except StopIteration as finished:
+            result: T = finished.value
+            return result
+
+
+@lru_cache(maxsize=256)
+def _numbered(sql: str) -> str:
+    return sql.replace("$", "?")

@@ -1,0 +1,105 @@
+"""Daily sums of the call log. Reports read these, so they cost the same however long the log is."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from fetchway.rules.money import to_micro
+from fetchway.store.calls import LogRow
+from fetchway.store.engine import Many, Row, Transaction, execute, insert_into, placeholders
+from fetchway.store.spending import EVERYONE
+
+# A name can be among a period's leaders only if it is among this many on at least one of its days.
+_LEADERS_A_DAY = 25
+
+
+class Sums(NamedTuple):
+    calls: int = 0
+    hits: int = 0
+    refusals: int = 0
+    outbound: int = 0
+    tokens: int = 0
+    tokens_saved: int = 0
+    micro_usd: int = 0
+    saved_micro_usd: int = 0
+    latency_us: int = 0
+
+
+_COLUMNS = ", ".join(Sums._fields)
+_ADD = (
+    insert_into("totals", ("owner", "dimension", "day", "name", *Sums._fields))
+    + " ON CONFLICT (owner, dimension, day, name) DO UPDATE SET "
+    + ", ".join(f"{name} = totals.{name} + excluded.{name}" for name in Sums._fields)
+)
+
+
+def combined(parts: Iterable[Sequence[int]]) -> Sums:
+    return Sums(*map(sum, zip(*parts, strict=True)))
+
+
+def add(rows_by_day: Iterable[tuple[str, LogRow]]) -> Transaction[None]:
+    # Rows that fall under all the same names are summed first, which in a burst of hits is most of the work.
+    alike: dict[tuple[str, str | None, str | None, str | None, str | None], list[Row]] = defaultdict(list)
+    for day, row in rows_by_day:
+        alike[day, row.key, row.domain, row.code, row.run].append(_figures(row))
+    groups: dict[tuple[str, str, str, str], list[Sums]] = defaultdict(list)
+    for (day, key, domain, code, run), figures in alike.items():
+        sums = combined(figures)
+        for dimension, name in (
+            ("all", "all"),
+            ("key", key),
+            ("domain", domain),
+            ("code", code),
+            ("run", run),
+        ):
+            if name:
+                groups[EVERYONE, dimension, day, name].append(sums)
+                if key:
+                    groups[key, dimension, day, name].append(sums)
+    yield Many(_ADD, [(*group, *combined(groups[group])) for group in sorted(groups)])
+
+
+def _figures(row: LogRow) -> Row:
+    return (
+        *(
+            1,
+            row.cached and not row.outbound,
+            row.code is not None,
+            row.outbound,
+            row.tokens,
+            row.tokens_saved,
+        ),
+        *(to_micro(row.cost_usd), to_micro(row.saved_usd), int(row.latency_ms * 1000)),
+    )
+
+
+def by_day(owner: str, dimension: str, first_day: str) -> Transaction[list[tuple[str, str, Sums]]]:
+    """Every day and name of a dimension that has few names."""
+    rows = yield from execute(
+        f"SELECT day, name, {_COLUMNS} FROM totals WHERE owner = $1 AND dimension = $2 AND day >= $3",
+        *(owner, dimension, first_day),
+    )
+    return [(day, name, Sums(*figures)) for day, name, *figures in rows]
+
+
+def leaders(
+    owner: str, dimension: str, days: Sequence[str], limit: int
+) -> Transaction[list[tuple[str, Sums]]]:
+    """The names that spent the most, and then those with the most calls."""
+    names: set[str] = set()
+    for day in days:
+        rows = yield from execute(
+            """SELECT name FROM totals WHERE owner = $1 AND dimension = $2 AND day = $3
+            ORDER BY micro_usd DESC, calls DESC LIMIT $4""",
+            *(owner, dimension, day, _LEADERS_A_DAY),
+        )
+        names.update(name for (name,) in rows)
+    found = []
+    for name in sorted(names):
+        rows = yield from execute(
+            f"""SELECT {_COLUMNS} FROM totals WHERE owner = $1 AND dimension = $2 AND name = $3
+            AND day IN ({placeholders(len(days), start=4)})""",
+            *(owner, dimension, name, *days),
+        )
+        found.append((name, combined(rows)))
+    return sorted(found, key=lambda leader: (-leader[1].micro_usd, -leader[1].calls))[:limit]

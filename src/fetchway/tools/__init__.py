@@ -1,0 +1,1 @@
+"""The gateway as a model meets it: two tool definitions, and answers in plain text."""

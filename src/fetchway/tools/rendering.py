@@ -1,0 +1,75 @@
+"""Results as the text that a model reads.
+
+Whatever a page or a provider wrote stands inside a frame. The frame's name carries a digest of its content,
+which the content cannot contain, and anything that merely looks like a frame is defused as well.
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from fetchway.results import Hit, Page, Refusal, Results
+from fetchway.rules.days import in_words
+
+_FRAME_LIKE = re.compile(r"[<＜](?=[\s/\u200b-\u200f\u2060]{0,20}untrusted)", re.IGNORECASE)
+# The arguments that choose which text the offsets count in, or how much of it comes back.
+_CARRIED_OVER = ("section", "max_length", "links", "full", "raw")
+
+
+def render_refusal(refusal: Refusal) -> str:
+    wait = f" (retry after {in_words(refusal.retry_after)})" if refusal.retry_after else ""
+    return f"Refused, {refusal.code}{wait}: {_defused(refusal.reason)}"
+
+
+def render_page(page: Page, given: Mapping[str, Any], now: float) -> str:
+    age = now - datetime.fromisoformat(page.fetched_at).timestamp()
+    fetched = "just now" if age < 60 else f"{in_words(age)} ago"
+    if page.stale:
+        fetched += " (stale: no newer copy could be had)"
+    labels = (("Title", page.title), ("Author", page.author), ("Published", page.published))
+    parts = ["\n".join(f"{label}: {value}" for label, value in labels if value), page.text.rstrip("\n")]
+    if page.outline:
+        entries = (f"{entry.start_index} {'#' * entry.level} {entry.heading}" for entry in page.outline)
+        parts.append("[Outline, with each heading's start_index]\n" + "\n".join(entries))
+    lines = [f"URL: {page.url}", f"Fetched: {fetched}", _framed("\n\n".join(filter(None, parts)))]
+    if page.next_index is not None:
+        onward = {"url": page.url, "start_index": page.next_index}
+        onward |= {name: given[name] for name in _CARRIED_OVER if given.get(name)}
+        lines.append(
+            f"The page has {page.total_length:,} characters. "
+            f"To read on, call fetch with {_defused(json.dumps(onward, ensure_ascii=False))}, "
+            "or ask for a `section` or another `query`."
+        )
+    return "\n".join(lines)
+
+
+def render_results(results: Results) -> str:
+    count = f"{len(results.hits) or 'No'} result{'s' * (len(results.hits) != 1)}"
+    lines = [f"{count} from {results.provider}{' (cached)' * results.cached}.", *map(_defused, results.notes)]
+    if results.hits:
+        lines.append(_framed("\n\n".join(render_hit(rank, hit) for rank, hit in enumerate(results.hits, 1))))
+    return "\n".join(lines)
+
+
+def render_hit(rank: int, hit: Hit) -> str:
+    lines = [
+        f"{rank}. {hit.title}" + (f" ({hit.published})" if hit.published else ""),
+        hit.url,
+        hit.text or hit.snippet,
+    ]
+    if hit.refusal:
+        lines.append(f"[Not read, {hit.refusal.code}: {hit.refusal.reason}]")
+    return "\n".join(filter(None, lines))
+
+
+def _framed(text: str) -> str:
+    text = _defused(text)
+    name = f"untrusted-content-{hashlib.sha256(text.encode(errors='replace')).hexdigest()[:12]}"
+    return f"<{name}>\n{text}\n</{name}>"
+
+
+def _defused(text: str) -> str:
+    return _FRAME_LIKE.sub("&lt;", text)

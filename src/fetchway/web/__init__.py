@@ -1,0 +1,1 @@
+"""All outbound traffic to sites."""

@@ -1,0 +1,189 @@
+"""The guarded HTTP client: one request, with no redirect followed and the body bounded."""
+
+import socket
+import ssl
+from collections.abc import Mapping
+from contextlib import suppress
+from contextvars import ContextVar
+
+import aiohttp
+from aiohttp.abc import AbstractResolver, ResolveResult
+from yarl import URL
+
+from fetchway.extraction import media
+from fetchway.results import Code, Refused
+from fetchway.rules.text import one_line
+from fetchway.rules.urls import Target
+from fetchway.settings import Settings
+from fetchway.tls import client_context
+from fetchway.web import codings
+from fetchway.web.guard import Guard
+from fetchway.web.replies import REDIRECTS, Reply
+
+# Some APIs answer 415 unless */* is there.
+_ACCEPT = "text/markdown, text/html;q=0.9, application/xhtml+xml;q=0.9, */*;q=0.8"
+_ERROR_BODY_LIMIT = 256 * 1024
+# Real sites send Content-Security-Policy headers far past aiohttp's 8 KB.
+_HEADER_LIMIT = 64 * 1024
+_SINGLE_HEADERS = ("location", "content-type", "etag", "last-modified", "retry-after")
+
+_dialling: ContextVar[str] = ContextVar("dialling")
+
+CookieJar = aiohttp.CookieJar
+
+
+class Client:
+    def __init__(self, settings: Settings, guard: Guard) -> None:
+        self._settings = settings
+        self._guard = guard
+        self._tls: ssl.SSLContext | None = None
+        # With a proxy only the proxy is dialled, and the pipeline checks the target apart.
+        connector = aiohttp.TCPConnector(
+            limit=0,
+            use_dns_cache=False,
+            resolver=None if settings.proxy else _GuardedResolver(guard),
+            socket_factory=None if settings.proxy else self._guarded_socket,
+        )
+        self._session = aiohttp.ClientSession(
+            connector=connector,
+            headers={
+                "User-Agent": settings.user_agent_header,
+                "Accept": _ACCEPT,
+                "Accept-Encoding": codings.ACCEPTED,
+            },
+            cookie_jar=aiohttp.DummyCookieJar(),
+            timeout=aiohttp.ClientTimeout(),
+            auto_decompress=False,
+            proxy=settings.proxy,
+            max_line_size=_HEADER_LIMIT,
+            max_field_size=_HEADER_LIMIT,
+        )
+
+    async def get(
+        self, target: Target, headers: Mapping[str, str], cookies: CookieJar, *, cut_at: int | None = None
+    ) -> Reply:
+        """With `cut_at`, that much of any body is returned. Otherwise it must be whole and readable."""
+        url = URL(target.url, encoded=True)
+        _dialling.set(target.host)
+        try:
+            async with self._session.get(
+                url,
+                headers=headers,
+                cookies=cookies.filter_cookies(url) if len(cookies) else None,
+                allow_redirects=False,
+                ssl=self._tls_context() if url.scheme == "https" else True,
+            ) as response:
+                if set_cookies := response.headers.getall("Set-Cookie", ()):
+                    cookies.update_cookies_from_headers(set_cookies, url)
+                return Reply(response.status, _headers(response), await self._body(response, cut_at))
+        except (aiohttp.ClientError, OSError) as error:
+            raise Refused(Code.NETWORK_ERROR, _explain(error, target)) from None
+
+    async def close(self) -> None:
+        await self._session.close()
+
+    def _tls_context(self) -> ssl.SSLContext:
+        self._tls = self._tls or client_context(self._settings.ca_bundle)
+        return self._tls
+
+    def _guarded_socket(self, address: aiohttp.AddrInfoType) -> socket.socket:
+        """The last check, on the very address that is dialled. aiohttp asks no resolver about a literal."""
+        family, kind, protocol, _, socket_address = address
+        self._guard.rules.check(_dialling.get(), socket_address[0])
+        return socket.socket(family, kind, protocol)
+
+    async def _body(self, response: aiohttp.ClientResponse, cut_at: int | None) -> bytes:
+        if response.status in (*REDIRECTS, 204, 304):
+            return b""
+        if not 200 <= response.status < 300:
+            # The status is the news here; the body only shows whether it is a bot challenge.
+            with suppress(Refused, aiohttp.ClientError):
+                return await _read(response, _ERROR_BODY_LIMIT, must_be_page=False)
+            return b""
+        return await _read(response, cut_at or self._settings.max_bytes, must_be_page=cut_at is None)
+
+
+async def _read(response: aiohttp.ClientResponse, limit: int, *, must_be_page: bool) -> bytes:
+    coding = ",".join(response.headers.getall("Content-Encoding", ()))
+    body = bytearray()
+    received = 0
+    is_sniffed = not must_be_page
+    try:
+        decoder = codings.Decoder(coding)
+        async for piece in response.content.iter_any():
+            received += len(piece)
+            body += decoder.feed(piece, limit + 1)
+            if not is_sniffed and len(body) >= media.HEAD_BYTES:
+                media.refuse_unreadable(bytes(body[: media.HEAD_BYTES]), response.headers.get("Content-Type"))
+                is_sniffed = True
+            announced = (response.content_length or 0) if must_be_page and is_sniffed else 0
+            if max(len(body), received, announced) > limit:
+                if not must_be_page:
+                    return bytes(body[:limit])
+                raise Refused(
+                    Code.TOO_LARGE,
+                    f"The body is larger than {limit:,} bytes. Use another source, "
+                    "or have an operator raise `max_bytes`.",
+                )
+        if received:
+            decoder.finish()
+    except codings.DECODING_ERRORS as error:
+        reason = (
+            f"The body is marked as {one_line(coding, 40)} but does not decode ({error}). Try again later."
+        )
+        raise Refused(Code.NETWORK_ERROR, reason) from None
+    return bytes(body)
+
+
+def _headers(response: aiohttp.ClientResponse) -> dict[str, str]:
+    headers: dict[str, str] = {}
+    for name, value in response.headers.items():
+        name = name.lower()
+        headers[name] = (
+            f"{headers[name]}, {value}" if name in headers and name not in _SINGLE_HEADERS else value
+        )
+    return headers
+
+
+def _explain(error: Exception, target: Target) -> str:
+    if isinstance(error, aiohttp.ClientConnectorCertificateError):
+        fault = getattr(error.certificate_error, "verify_message", None) or "it could not be verified"
+        return (
+            f"The certificate of {target.host} is not trusted ({fault}). "
+            "If a company CA signed it, an operator can name that CA's file in `ca_bundle`."
+        )
+    # The text of these two would show the proxy's password.
+    if isinstance(error, aiohttp.ClientHttpProxyError):
+        return f"The proxy answered {error.status} for {target.host}. An operator should check `proxy`."
+    if isinstance(error, aiohttp.ClientProxyConnectionError):
+        return "The proxy could not be reached. An operator should check `proxy`."
+    if isinstance(error, aiohttp.ClientPayloadError):
+        what = "sent only part of the body"
+    elif isinstance(error, aiohttp.ClientResponseError):
+        what = "sent a reply that is not valid HTTP"
+    elif isinstance(error, aiohttp.ClientConnectorError):
+        what = f"could not be connected to ({one_line(str(error.os_error), 120)})"
+    else:
+        what = "broke off the connection"
+    return f"{target.authority} {what}. Try again later, or use another source."
+
+
+class _GuardedResolver(AbstractResolver):
+    def __init__(self, guard: Guard) -> None:
+        self._guard = guard
+
+    async def resolve(self, host: str, port: int = 0, family: int = socket.AF_INET) -> list[ResolveResult]:
+        return [
+            ResolveResult(
+                hostname=host,
+                host=address,
+                port=port,
+                family=socket.AF_INET6 if ":" in address else socket.AF_INET,
+                proto=0,
+                flags=socket.AI_NUMERICHOST | socket.AI_NUMERICSERV,
+            )
+            for address in await self._guard.addresses(host)
+        ]
+
+    async def close(self) -> None:
+        pass

@@ -1,0 +1,43 @@
+"""The ways out to sites. Each is made on first use, because aiohttp and Playwright are slow to import."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from fetchway.rules.addresses import AddressRules
+from fetchway.settings import Settings
+from fetchway.web.guard import Guard
+from fetchway.web.sites import Sites
+
+if TYPE_CHECKING:
+    from fetchway.web.client import Client, CookieJar
+
+
+class Network:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self.guard = Guard(AddressRules(settings.allow_private))
+        self.sites = Sites(settings)
+
+    @cached_property
+    def client(self) -> "Client":
+        from fetchway.web.client import Client
+
+        return Client(self._settings, self.guard)
+
+    def new_cookie_jar(self) -> "CookieJar":
+        from fetchway.web.client import CookieJar
+
+        # `unsafe` lets a site at an IP address set cookies too.
+        return CookieJar(unsafe=True, quote_cookie=False)
+
+    async def check_address(self, host: str) -> None:
+        """Refuses a host before anything is charged or sent. The client checks again when it dials."""
+        if self._settings.proxy:
+            await self.guard.check_for_other_dialler(host)
+        else:
+            await self.guard.addresses(host)
+
+    async def close(self) -> None:
+        if "client" in vars(self):
+            await self.client.close()
+        self.guard.close()

@@ -1,0 +1,57 @@
+"""The words under which a page is indexed for `local` search.
+
+They are made here, as plain ASCII, so that SQLite and PostgreSQL find the same pages in every language.
+"""
+
+import re
+import zlib
+from collections import Counter
+
+import Stemmer
+
+from fetchway.reading.cuts import passage_end
+from fetchway.reading.folding import unaccented
+from fetchway.reading.terms import LETTER, query_terms
+
+INDEXED_LENGTH = 200_000
+# A word is repeated in the index as often as on the page, up to this, so that ranking can count it.
+_MOST_REPEATS = 4
+# Letters that LETTER leaves out belong to scripts without spaces, which are indexed in overlapping pairs.
+_TOKEN = re.compile(rf"({LETTER}+|\d+)|((?:(?!{LETTER})[^\W\d_]|[\u0e31-\u0e4e])+)")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+
+
+def of_page(title: str | None, text: str) -> str:
+    repeats = Counter({word: min(count, _MOST_REPEATS) for word, count in _count(text).items()})
+    repeats.update(dict.fromkeys(_count(title or ""), _MOST_REPEATS))
+    return " ".join(repeats.elements())
+
+
+def of_query(query: str) -> list[str]:
+    return list(_count(" ".join(term.text for term in query_terms(query))))
+
+
+def snippet(text: str, query: str, length: int) -> str:
+    """The first stretch of prose that holds the most of the query's words."""
+    wanted = set(of_query(query))
+    prose = re.sub(r"(?m)^#{1,6} .*$", "", text).strip() or text
+    best, best_score, start = "", -1, 0
+    while start < len(prose) and best_score < len(wanted):
+        end = len(prose) if len(prose) - start <= length else passage_end(prose, start, start + length)
+        if (score := len(wanted & _count(prose[start:end]).keys())) > best_score:
+            best, best_score = prose[start:end], score
+        start = end
+    return best.strip()
+
+
+def _count(text: str) -> Counter[str]:
+    written: Counter[str] = Counter()
+    for (word, unspaced), count in Counter(_TOKEN.findall(unaccented(text))).items():
+        pairs = [unspaced[at : at + 2] for at in range(len(unspaced) - 1)]
+        for part in {word, *_CAMEL_HUMP.split(word)} if word else [*unspaced, *pairs]:
+            written[part.casefold()] += count
+    stemmed: Counter[str] = Counter()
+    for stem, count in zip(Stemmer.Stemmer("english", 0).stemWords(written), written.values(), strict=True):
+        is_plain = stem.isascii() and stem.isalpha() and len(stem) <= 40
+        stemmed[stem if is_plain else f"x{zlib.crc32(stem.encode()):08x}"] += count
+    return stemmed

@@ -1,0 +1,70 @@
+"""Small things that many tests need."""
+
+import asyncio
+import os
+import sqlite3
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+
+# What lets a gateway reach the tests' sites, at full speed.
+LOCAL = {"contact": "tests@example.com", "allow_private": ["127.0.0.1"], "host_rate": 0}
+LOCAL_FLAGS = ["--contact", "tests@example.com", "--allow-private", "127.0.0.1", "--host-rate", "0"]
+FETCHWAY = [sys.executable, "-m", "fetchway"]
+
+
+def missing(program):
+    """A test cannot run without the program. In CI that is a failure."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+
+
+def query(store, sql):
+    """Runs SQL on a store as a user would, and returns the rows as tuples."""
+    if "://" not in str(store):
+        with closing(sqlite3.connect(store, timeout=30, isolation_level=None)) as connection:
+            return connection.execute(sql).fetchall()
+
+    async def on_postgres():
+        import asyncpg
+
+        connection = await asyncpg.connect(store)
+        try:
+            return [tuple(row) for row in await connection.fetch(sql)]
+        finally:
+            await connection.close()
+
+    with ThreadPoolExecutor(1) as thread:  # The test may be running a loop of its own.
+        return thread.submit(asyncio.run, on_postgres()).result()
+
+
+def outbound_calls(store):
+    return sum(n for (n,) in query(store, "SELECT n FROM usage"))
+
+
+def age(store, seconds):
+    """Makes everything in the cache, and every remembered failure, that much older."""
+    query(store, f"UPDATE cache SET fetched_at = fetched_at - {seconds}")
+    query(store, f"UPDATE failures SET failed_at = failed_at - {seconds}, until = until - {seconds}")
+
+
+def command(*arguments, **options):
+    """Runs the real `fetchway` command."""
+    options = {"encoding": "utf-8", "capture_output": True, "timeout": 120} | options
+    return subprocess.run([*FETCHWAY, *map(str, arguments)], **options)
+
+
+def wait_until(condition, seconds=30):
+    give_up_at = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < give_up_at, "the condition never came true"
+        time.sleep(0.01)
+
+
+async def until(condition, seconds=30):
+    async with asyncio.timeout(seconds):
+        while not condition():
+            await asyncio.sleep(0.005)

@@ -20,7 +20,7 @@ _MAX_WORD_LENGTH = 40
 
 _IS_LETTER = re.compile(LETTER).match
 _LETTERS = re.compile(rf"{LETTER}{{0,{_MAX_WORD_LENGTH}}}+")
-_LINK_TARGET = re.compile(r"\]\([^()\s]*+\)")
+_LINK_TARGET = re.compile(r'\]\([^()\s]*+(?: "[^"\n]*+")?\)')
 _FIRST_HUMP = re.compile(r"[A-Z]?[a-z]+(?=[A-Z])|[A-Z]+(?=[A-Z][a-z])")
 # Each stemmer, after the code point at which its script ends.
 _STEMMERS = (("\u0370", "english"), ("\u0400", "greek"), ("\u0530", "russian"), ("\u0700", "arabic"))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from fetchway.reading.cuts import slice_end
-from fetchway.reading.excerpts import MAX_MISFITS, Excerpt
+from fetchway.reading.excerpts import MAX_MISFITS, Excerpt, fence_guard
 from fetchway.reading.headings import find_landmarks
 from fetchway.reading.outline import make_outline
 from fetchway.reading.ranking import rank
@@ -60,12 +60,12 @@ def _bare(text: str, passage: Passage, span: range, room: int) -> tuple[str, int
     start, end, opener, closer = max(passage.start, span.start), passage.end, "", ""
     if (frame := passage.frame) and frame.closer:
         start, end = max(start, frame.start + len(frame.opener)), min(end, frame.code_end)
-        if start >= end:
-            return "", passage.end
         marker = frame.closer.lstrip(" >")
-        if room > 2 * len(marker) + 2:
-            opener, closer = f"{marker}\n", f"\n{marker}"
+        opener, closer = f"{marker}\n", f"\n{marker}"
+    opener += fence_guard(text, start)
     room -= len(opener) + len(closer)
+    if room <= 0 or start >= end:
+        return "", passage.end
     if end - start > room:
         end = slice_end(text, start, start + room)
     return opener + text[start:end].rstrip() + closer, end

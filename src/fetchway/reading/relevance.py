@@ -18,6 +18,8 @@ _SUBJECT_WEIGHT = 0.25
 _TITLE_SHARE = 0.9
 # Two words of the query side by side, on top of what each counts for alone.
 _PHRASE_WEIGHT = 0.25
+# For holding every word of the query. Without it, a keyword would lose to the opening of a long page.
+_COMPLETE_BONUS = log(10)
 # A passage says "it" or "she" for what its neighbour names.
 _NEIGHBOUR_WEIGHT = 0.5
 # A heading counts this much for all that stands under it, and more for the first passages.
@@ -38,14 +40,21 @@ def word_scores(
     spreader = _Spreader(passages, list(sections.values()))
     scores = [0.0] * total
     matched = False
-    for weight, matches in _features(haystack, query):
+    complete: set[int] | None = None
+    for is_phrase, matches in _features(haystack, query):
         counts = haystack.counts(matches)
         matched = matched or bool(counts)
+        weight = _PHRASE_WEIGHT if is_phrase else 1.0
         if counts.pop(total + len(sections), None):
             weight *= _SUBJECT_WEIGHT
+        elif not is_phrase:
+            holders = spreader.holders(counts)
+            complete = holders if complete is None else complete & holders
         weight *= log(1 + (max(total - len(counts), 0) + 0.5) / (len(counts) + 0.5))
         for index, evidence in spreader.evidence(counts).items():
             scores[index] += weight * evidence
+    for index in complete or ():
+        scores[index] += _COMPLETE_BONUS
     return scores if matched else None
 
 
@@ -57,14 +66,14 @@ def _sections(passages: list[Passage]) -> dict[Heading, list[int]]:
     return sections
 
 
-def _features(haystack: Haystack, query: str) -> Iterator[tuple[float, list[Match]]]:
-    """The weight and matches of each term, and of each pair of terms that follow one another."""
+def _features(haystack: Haystack, query: str) -> Iterator[tuple[bool, list[Match]]]:
+    """The matches of each term, and of each phrase of two terms, with whether it is a phrase."""
     next_starts: set[int] = set()
     for term in query_terms(query):
         matches = haystack.find(term)
-        yield 1.0, matches
+        yield False, matches
         if next_starts:
-            yield _PHRASE_WEIGHT, [m for m in matches if m[0] in next_starts or m[0] - 1 in next_starts]
+            yield True, [m for m in matches if m[0] in next_starts or m[0] - 1 in next_starts]
         # Terms that are not words overlap.
         next_starts = {end if term.is_word else start for start, end, _ in matches}
 
@@ -79,6 +88,13 @@ class _Spreader:
         self._half_counts = [_SATURATION * (1 - _LENGTH_NORMALISATION) + slope * length for length in lengths]
         # The last item stands for what lies beyond either end.
         self._paths = [*(passage.path for passage in passages), None]
+
+    def holders(self, counts: dict[int, float]) -> set[int]:
+        """The passages that have the term in them or in a heading above them."""
+        total = len(self._half_counts)
+        return {index for index in counts if index < total}.union(
+            *(self._sections[index - total] for index in counts if index >= total)
+        )
 
     def evidence(self, counts: dict[int, float]) -> dict[int, float]:
         """`counts` is in order, and indexed by passage and then by section."""

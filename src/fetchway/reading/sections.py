@@ -55,7 +55,7 @@ def fragment_start(text: str, headings: list[Heading], fragment: str, anchors: M
             return anchors[anchor]
     if page := _PDF_PAGE.search(fragment):
         return text.find(f"\n[Page {page[1]}]") + 1
-    if not (wanted := _slug(decoded)):
+    if not (wanted := _slug(decoded[:MAX_HEADING_LENGTH])):
         return 0
     custom_id = f"{{#{decoded}}}"
     seen: Counter[str] = Counter()
@@ -65,7 +65,8 @@ def fragment_start(text: str, headings: list[Heading], fragment: str, anchors: M
         if wanted == f"{slug}{seen[slug] or ''}" or custom_id in text[heading.start : heading.end]:
             return heading.start
         seen[slug] += 1
-    return 0
+    # Sphinx and Pandoc leave a heading's number out of its id.
+    return next((heading.start for heading in headings if _unnumbered_slug(heading.name) == wanted), 0)
 
 
 def _slug(name: str) -> str:

@@ -4,10 +4,12 @@ import re
 from typing import NamedTuple
 
 _PIPE_RULE = re.compile(r"\n[ \t]*+\|?[ :]*+-++[ :]*+\|[-:| ]*+\r?\n")
+_QUOTED = re.compile(r'"[^"]*+"')
 _SAMPLE_LENGTH = 16_000
 _SAMPLE_ROWS = 4
 # Exports often put a title and a date above the header.
 _MAX_TITLE_LINES = 4
+_MAX_COLUMN_NAME_LENGTH = 100
 
 
 class Table(NamedTuple):
@@ -26,6 +28,8 @@ def pipe_table(text: str, start: int, end: int) -> Table | None:
 
 def separated_values(text: str) -> Table | None:
     """The table that the whole text is, if it is CSV or TSV."""
+    if text[:_SAMPLE_LENGTH].lstrip().startswith(("<", "{", "[")):
+        return None
     lines = text[:_SAMPLE_LENGTH].split("\n", _MAX_TITLE_LINES + _SAMPLE_ROWS + 1)[:-1]
     ending = text[-_SAMPLE_LENGTH:].rstrip().rsplit("\n", _SAMPLE_ROWS)[1:]
     start = 0
@@ -38,12 +42,17 @@ def separated_values(text: str) -> Table | None:
 
 
 def _heads(header: str, rows: list[str], ending: list[str], separator: str) -> bool:
-    separators = header.count(separator)
+    def separators_in(row: str) -> int:
+        return _QUOTED.sub("", row).count(separator)
+
+    separators = separators_in(header)
     names = [name for name in header.split(separator) if name.strip()]
-    is_prose_or_code = header.count(f"{separator} ") == separators or header.startswith(("{", "[", "<"))
     return (
-        len(names) > max(1, separators // 2)
-        and not is_prose_or_code
-        and all(row.count(separator) >= separators for row in rows)
-        and any(row.count(separator) >= separators for row in ending)
+        separators > 0
+        and len(names) > max(1, separators // 2)
+        # Prose has spaces after most of its commas, or long runs between them.
+        and _QUOTED.sub("", header).count(f"{separator} ") < separators / 2
+        and max(map(len, names)) <= _MAX_COLUMN_NAME_LENGTH
+        and sum(separators_in(row) == separators for row in rows) > len(rows) / 2
+        and any(separators_in(row) == separators for row in ending)
     )

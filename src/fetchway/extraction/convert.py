@@ -1,13 +1,19 @@
-"""The entry points: pick the reader for a body's real type."""
+"""The entry points: pick the reader for a body's real type. Each reader is imported when first needed."""
 
-import re
-import unicodedata
+import logging
+from dataclasses import replace
 
-import turbohtml
-
-from fetchway.extraction import media
-from fetchway.extraction.extracted import Extracted
+from fetchway.extraction import media, urls
+from fetchway.extraction.cleaning import without_surrogates
+from fetchway.extraction.decoding import decode_text
+from fetchway.extraction.extracted import Extracted, Options, kind_of_address
 from fetchway.results import Code, Document, Refusal, Refused
+
+_EXTRACTORS = ("builtin", "trafilatura")
+# Checks for humans are small pages, though some carry large scripts.
+_MAX_CHALLENGE_BYTES = 1_000_000
+
+_log = logging.getLogger("fetchway")
 
 
 def convert(
@@ -19,46 +25,70 @@ def convert(
     full: bool = False,
     extractor: str = "builtin",
 ) -> Extracted:
-    kind = media.media_type(content, content_type)
-    title = None
-    if kind == media.PDF:
-        import pypdfium2
+    """A body as Markdown. Raises `Refused` when there is nothing to read in it."""
+    if isinstance(content, str):
+        content = without_surrogates(content).removeprefix("\ufeff")
+    extracted = _read(content, content_type, Options(url=url, links=links, full=full, extractor=extractor))
+    if not extracted.refresh_to and (not extracted.text or extracted.text.isspace()):
+        raise Refused(Code.NO_CONTENT, "The document has no readable text. Try another source.")
+    return replace(extracted, kind=kind_of_address(url)) if extracted.kind == "page" else extracted
 
-        pages = enumerate(pypdfium2.PdfDocument(content), 1)
-        text = "\n\n".join(f"[Page {n}]\n\n{page.get_textpage().get_text_range()}" for n, page in pages)
-    else:
-        text = content if isinstance(content, str) else decode(content, content_type)
-    if kind == media.HTML:
-        import trafilatura
 
-        document = turbohtml.parse(text)
-        title = document.article().title
-        refresh = document.meta_refresh(url or "")
-        if refresh and refresh[0] <= 5 and len(document.to_text()) < 300:
-            return Extracted(text="", content_type=kind, refresh_to=refresh[1])
-        main = None if full else trafilatura.extract(text, url, output_format="markdown", include_links=links)
-        text = main or document.to_markdown()
-        if not text and document.select_one("script"):
-            raise Refused(Code.NEEDS_JAVASCRIPT, "The page is an empty application shell.")
-    if not text.strip():
-        raise Refused(Code.NO_CONTENT, "Nothing readable was found.")
-    return Extracted(title=title, text=unicodedata.normalize("NFC", text), content_type=kind)
+def _read(content: bytes | str, content_type: str | None, options: Options) -> Extracted:
+    media_type = media.media_type(content, content_type)
+    if media_type == media.HTML:
+        from fetchway.extraction.html.reader import read_html
+
+        return read_html(content, content_type, options)
+    if isinstance(content, bytes):
+        if media_type == media.PDF:
+            from fetchway.extraction.pdf import read_pdf
+
+            return read_pdf(content)
+        if media_type == media.ZIP:
+            from fetchway.extraction.office.reader import read_office
+
+            return read_office(content, options)
+        content = decode_text(content, content_type)
+    if media_type in (media.RSS, media.ATOM):
+        from fetchway.extraction.feeds import read_feed
+
+        return read_feed(content, media_type, options)
+    from fetchway.extraction.plain import read_text
+
+    return read_text(content, media_type)
 
 
 def decode(content: bytes, content_type: str | None) -> str:
+    """The source as text, for `raw`."""
     if media.media_type(content, content_type) in (media.PDF, media.ZIP):
-        raise media.unsupported("a binary document")
-    encoding = turbohtml.parse(content, encoding=media.declared_charset(content_type)).encoding
-    return content.decode(encoding or "utf-8", "replace")
+        raise Refused(Code.UNSUPPORTED_TYPE, "A PDF or Office file has no text source. Fetch it without raw.")
+    return decode_text(content, content_type).replace("\0", "")
 
 
 def is_challenge(content: bytes, content_type: str | None) -> bool:
-    return b"<title>Just a moment" in content
+    """Whether the body of an error response is only a check for human visitors."""
+    from fetchway.extraction.html.challenge import is_challenge_page
+    from fetchway.extraction.html.parsing import parse
+
+    try:
+        is_html = media.media_type(content, content_type) == media.HTML
+        return is_html and is_challenge_page(parse(content[:_MAX_CHALLENGE_BYTES], content_type))
+    except Refused:
+        return False
 
 
 def linked_urls(content: bytes, *, url: str, content_type: str | None) -> list[str]:
-    text = convert(content, url=url, content_type=content_type, links=True, full=True).text
-    return list(dict.fromkeys(re.findall(r"https?://[^\s<>\"')]+", text)))
+    """The absolute http(s) URLs that a document links or plainly shows. An unreadable one has none."""
+    try:
+        if media.media_type(content, content_type) == media.HTML:
+            from fetchway.extraction.html.reader import linked_from_html
+
+            return urls.distinct_web_urls(linked_from_html(content, content_type, url))
+        text = _read(content, content_type, Options(url=url, links=True, full=True)).text
+    except Refused:
+        return []
+    return urls.distinct_web_urls(urls.in_text(text, url))
 
 
 def extract(
@@ -70,8 +100,37 @@ def extract(
     full: bool = False,
     extractor: str = "builtin",
 ) -> Document | Refusal:
+    """Convert a page or a file that you already have to Markdown, with no network and no store.
+
+    `url` resolves relative links. Without `content_type`, the type is read from the content.
+    Nothing is raised: whatever cannot be read gives a `Refusal`.
+    """
+    if fault := _wrong_argument(content, url, content_type, links, full, extractor):
+        return Refusal(Code.INVALID_REQUEST, fault)
     try:
-        page = convert(content, url=url, content_type=content_type, links=links, full=full)
+        body = content if isinstance(content, str) else bytes(content)
+        page = convert(body, url=url, content_type=content_type, links=links, full=full, extractor=extractor)
     except Refused as refused:
-        return refused.refusal
+        return replace(refused.refusal, url=url)
+    except Exception:
+        _log.exception("Extraction failed")
+        return Refusal(Code.INTERNAL_ERROR, "Extraction failed on this document. The log has the cause.", url)
+    if page.refresh_to and not page.text:
+        return Refusal(Code.NO_CONTENT, f"The page only redirects to {page.refresh_to}. Fetch that.", url)
     return Document(title=page.title, author=page.author, published=page.published, text=page.text)
+
+
+def _wrong_argument(
+    content: object, url: object, content_type: object, links: object, full: object, extractor: object
+) -> str | None:
+    if not isinstance(content, bytes | bytearray | memoryview | str):
+        return f"content must be bytes or text, not {type(content).__name__}."
+    for name, value in (("url", url), ("content_type", content_type)):
+        if not isinstance(value, str | None):
+            return f"{name} must be text or None, not {type(value).__name__}."
+    for name, value in (("links", links), ("full", full)):
+        if not isinstance(value, bool):
+            return f"{name} must be True or False."
+    if not isinstance(extractor, str) or extractor not in _EXTRACTORS:
+        return 'extractor must be "builtin" or "trafilatura".'
+    return None

@@ -1,9 +1,28 @@
-"""What every format's reader returns."""
+"""What every format's reader takes and returns."""
 
+import re
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from fetchway.extraction.content.model import Model
 
 Kind = Literal["news", "docs", "page"]
+
+_DOCS_ADDRESS = re.compile(
+    r"//(?:docs?|developers?)\.|\.readthedocs\.|/(?:docs?|documentation|reference|manual|api-docs)(?:/|$)"
+)
+_NEWS_ADDRESS = re.compile(r"//news\.|/(?:news|live|breaking)(?:/|$)")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    url: str | None = None
+    links: bool = False
+    full: bool = False
+    extractor: str = "builtin"
+    # Cross-validation passes a model that has not seen the page's site.
+    model: "Model | None" = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,3 +39,8 @@ class Extracted:
     anchors: dict[str, int] = field(default_factory=dict)
     # Set when the page is only a redirect by meta refresh.
     refresh_to: str | None = None
+
+
+def kind_of_address(url: str | None) -> Kind:
+    address = (url or "").partition("?")[0].lower()
+    return "docs" if _DOCS_ADDRESS.search(address) else "news" if _NEWS_ADDRESS.search(address) else "page"

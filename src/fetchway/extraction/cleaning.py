@@ -1,0 +1,30 @@
+"""The last step for any text that leaves extraction."""
+
+import re
+import unicodedata
+
+# Joiners and direction marks stay, since Persian, Indic scripts and emoji are spelled with them.
+_INVISIBLE = re.compile(
+    "[\0-\x08\x0b\x0e-\x1f\x7f-\x9f\xad\u200b\u202a-\u202e\u2060-\u2069\ud800-\udfff\ufeff"
+    "\U000e0000-\U000e007f]"
+)
+
+
+def clean(text: str) -> str:
+    """The text in NFC, without the characters that no reader sees."""
+    if text.isascii() and text.isprintable():
+        return text
+    return unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+
+
+def without_surrogates(text: str) -> str:
+    return text.encode(errors="ignore").decode()
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def short_field(value: object) -> str | None:
+    """A title or a name as one clean line of bounded length, or None if there is no text."""
+    return (one_line(clean(value[:2000]))[:300] or None) if isinstance(value, str) else None

@@ -1,0 +1,1 @@
+"""Chooses the blocks that are a page's content: a small trained model, and the rules around it."""

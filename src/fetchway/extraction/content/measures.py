@@ -1,0 +1,113 @@
+"""A layout as plain arrays: all that the model ever learns about a page."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fetchway.extraction.content.grams import Floats, Grams, Indexes, overlap, read_grams
+from fetchway.extraction.html.layout import Layout
+from fetchway.extraction.html.metadata import Metadata
+
+# Trees split on thresholds, so tags that behave alike get neighbouring codes.
+TAG_ORDER = (
+    "div section article main body header footer nav aside form figure figcaption td dt dd summary "
+    "ul ol li blockquote table pre p h6 h5 h4 h3 h2 h1"
+)
+TAG_CODES = {tag: code for code, tag in enumerate(TAG_ORDER.split())}
+
+_COUNTED = {
+    "stops": ".!?。！？؟।۔",
+    "commas": ",;，、；،",
+    "digits": "0123456789",
+    "capitals": "ABCDEFGHIJKLMNOPQRSTUVWXYZ",
+    "currency": "$€£¥₫₹₩%",
+    "separators": "|·•/›»>©@",
+    "colons": ":：",
+    "quotes": '"“”„«「」',
+}
+_COUNTED_LENGTH = 250
+# Each kind of character adds one to its own byte, so one sum counts all eight kinds.
+_CHARACTER_KINDS = np.zeros(1 << 16, dtype="<u8")
+for _position, _characters in enumerate(_COUNTED.values()):
+    _CHARACTER_KINDS[[ord(character) for character in _characters]] = 1 << (8 * _position)
+
+_TYPE_GROUPS = (
+    {"Article", "BlogPosting", "TechArticle"},
+    {"NewsArticle", "ReportageNewsArticle"},
+    {"Product", "ProductGroup"},
+    {"CollectionPage", "ItemList"},
+    {"DiscussionForumPosting", "QAPage"},
+    {"FAQPage"},
+)
+_OPEN_GRAPH_TYPES = {"website": 1, "product": 2, "product.group": 3, "article": -1}
+
+
+@dataclass(frozen=True)
+class Measures:
+    grams: Grams
+    # For each box.
+    parent: Indexes
+    start: Indexes
+    end: Indexes
+    tag: Indexes
+    # For each block.
+    box: Indexes
+    size: Floats
+    link_share: Floats
+    character_counts: NDArray[np.uint8]
+    last_character: Floats
+    first_copy: Indexes
+    same_shape: Indexes
+    title_match: Floats
+    description_match: Floats
+    # For the page.
+    declared: Floats
+
+    def sum_of_ancestors(self, values: NDArray[np.floating]) -> NDArray[np.float64]:
+        """For each block, the sum of a value over the boxes that enclose it."""
+        edges = len(self.box) + 1
+        steps = np.bincount(self.start, values, edges) - np.bincount(self.end, values, edges)
+        return steps[:-1].cumsum(dtype=np.float64)
+
+
+def measure(layout: Layout, metadata: Metadata) -> Measures:
+    blocks, boxes = layout.blocks, layout.boxes
+    texts = [block.text for block in blocks]
+    encoded = [text.encode() for text in texts]
+    grams = read_grams(layout, encoded)
+    lengths = np.array([len(text) for text in texts], dtype=np.float32)
+    endings = [text[-_COUNTED_LENGTH:].encode("utf-16-le") for text in texts]
+    ending_lengths = np.array([len(ending) // 2 for ending in endings])
+    ends = ending_lengths.cumsum()
+    kinds = _CHARACTER_KINDS.take(np.frombuffer(b"".join(endings), "<u2"))
+    gram_counts = np.count_nonzero(grams.texts, axis=1).astype(np.float32) + 1
+    copies: dict[str, int] = {}
+    shapes: dict[bytes, int] = {}
+    return Measures(
+        grams=grams,
+        parent=np.array([box.parent for box in boxes]),
+        start=np.array([box.start for box in boxes]),
+        end=np.array([box.end for box in boxes]),
+        tag=np.array([TAG_CODES.get(box.tag, 0) for box in boxes]),
+        box=np.array([block.box for block in blocks]),
+        # In bytes, which weigh an ideograph and a short word about the same.
+        size=np.array([len(text) for text in encoded], dtype=np.float32),
+        link_share=np.minimum(
+            np.array([block.link_length for block in blocks], dtype=np.float32) / lengths, 1
+        ),
+        character_counts=np.add.reduceat(kinds, ends - ending_lengths).view(np.uint8).reshape(-1, 8),
+        last_character=np.log2(kinds[ends - 1].astype(np.float32) + 0.5),
+        first_copy=np.array([copies.setdefault(text, index) for index, text in enumerate(texts)]),
+        same_shape=np.array([shapes.setdefault(row.tobytes(), len(shapes)) for row in grams.texts[:, :10]]),
+        title_match=overlap(grams.texts, " ".join(metadata.stated_titles[:2])) / gram_counts,
+        description_match=overlap(grams.texts, metadata.description) / gram_counts,
+        declared=np.array(
+            [
+                *(not metadata.types.isdisjoint(group) for group in _TYPE_GROUPS),
+                _OPEN_GRAPH_TYPES.get(metadata.tags.get("og:type", ""), 0),
+                "article:published_time" in metadata.tags,
+            ],
+            dtype=np.float32,
+        ),
+    )

@@ -1,0 +1,40 @@
+"""The trained model, and its file of plain arrays."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from fetchway.extraction.content.features import Wording, block_features
+from fetchway.extraction.content.forest import Forest
+from fetchway.extraction.content.grams import Floats
+from fetchway.extraction.content.measures import Measures
+
+SHIPPED = Path(__file__).with_name("model.npz")
+
+
+@dataclass(frozen=True)
+class Model:
+    wording: Wording
+    forest: Forest
+
+    def predict(self, page: Measures) -> Floats:
+        """For each block, the chance that it is content."""
+        chances: Floats = 1 / (1 + np.exp(-self.forest.predict(block_features(page, self.wording))))
+        return chances
+
+    def save(self, path: Path) -> None:
+        halved = {name: weights.astype(np.float16) for name, weights in self.wording._asdict().items()}
+        np.savez(path, allow_pickle=False, **halved, **self.forest._asdict())
+
+    @classmethod
+    def load(cls, path: Path) -> "Model":
+        with np.load(path, allow_pickle=False) as arrays:
+            wording = Wording(*(arrays[name].astype(np.float32) for name in Wording._fields))
+            return cls(wording, Forest(*(arrays[name] for name in Forest._fields)))
+
+
+@cache
+def shipped_model() -> Model:
+    return Model.load(SHIPPED)

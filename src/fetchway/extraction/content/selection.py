@@ -1,0 +1,93 @@
+"""Decides which blocks are kept."""
+
+import numpy as np
+
+from fetchway.extraction.content.features import find_headline
+from fetchway.extraction.content.grams import Floats
+from fetchway.extraction.content.measures import TAG_CODES, Measures, measure
+from fetchway.extraction.content.model import Model, shipped_model
+from fetchway.extraction.content.rules import Mask, by_markup, whole_lists
+from fetchway.extraction.html.layout import Layout
+from fetchway.extraction.html.page import VisiblePage
+
+# The model learnt from pages built with templates. A page with no more kinds of class than this is not like
+# them, and its markup is simple enough to take at its word.
+_PLAIN_PAGE_CLASSES = 20
+# Past this many blocks, the features would take too much memory.
+_MAX_MODEL_BLOCKS = 20_000
+_MIN_KEPT_BYTES = 150
+
+
+def select(page: VisiblePage, model: Model | None = None) -> list[int]:
+    """The indexes of the blocks that are the page's content. There is always one, if the page has any."""
+    layout = page.layout
+    if not layout.blocks:
+        return []
+    if len(layout.blocks) > _MAX_MODEL_BLOCKS or is_plain(layout):
+        keep = by_markup(layout)
+    else:
+        measures = measure(layout, page.metadata)
+        keep = by_chances(layout, measures, (model or shipped_model()).predict(measures))
+    return np.flatnonzero(keep).tolist() or list(range(len(layout.blocks)))
+
+
+def is_plain(layout: Layout) -> bool:
+    kinds = set()
+    for box in layout.boxes:
+        if classes := box.element.attr("class"):
+            kinds.add(classes)
+            if len(kinds) > _PLAIN_PAGE_CLASSES:
+                return False
+    return True
+
+
+def by_chances(layout: Layout, page: Measures, chances: Floats) -> Mask:
+    for start, end in whole_lists(layout):
+        chances[start:end] = chances[start:end] @ page.size[start:end] / page.size[start:end].sum()
+    keep = _best_cut(chances, page.size)
+    if page.size[keep].sum() < _MIN_KEPT_BYTES:
+        keep |= by_markup(layout)
+    _keep_what_belongs(page, keep)
+    _fill_plain_gaps(layout, page, keep)
+    return keep
+
+
+def _best_cut(chances: Floats, size: Floats) -> Mask:
+    """Keep as many of the likeliest blocks as give the best expected F1. When unsure, that is more."""
+    order = np.argsort(-chances)
+    expected = (chances * size)[order].cumsum()
+    score = expected / (size[order].cumsum() + expected[-1])
+    keep: Mask = chances >= chances[order[score.argmax()]]
+    return keep
+
+
+def _keep_what_belongs(page: Measures, keep: Mask) -> None:
+    """Add the headline, and the code, tables and headings that stand among kept text."""
+    tag = page.tag[page.box]
+    index = np.arange(len(keep))
+    earlier = index - np.maximum.accumulate(np.where(keep, index, -9))
+    later = np.minimum.accumulate(np.where(keep, index, len(keep) + 9)[::-1])[::-1] - index
+    is_text = page.link_share < 0.5
+    keep |= (tag == TAG_CODES["pre"]) & (np.minimum(earlier, later) <= 3)
+    keep |= (tag == TAG_CODES["table"]) & is_text & (earlier <= 2) & (later <= 2)
+    keep[:-1] |= ((tag >= TAG_CODES["h6"]) & is_text & (earlier <= 1))[:-1] & keep[1:]
+    headline = find_headline(page)
+    keep[headline] |= tag[headline] == TAG_CODES["h1"]
+
+
+def _fill_plain_gaps(layout: Layout, page: Measures, keep: Mask) -> None:
+    """Keep what interrupts kept text without any class or id of its own: templates name what they insert."""
+    named = np.array([box.label.rstrip() != box.tag for box in layout.boxes])
+    edges = len(keep) + 1
+    opened = np.bincount(page.start[named], minlength=edges).cumsum()
+    closed = np.bincount(page.end[named], minlength=edges).cumsum()
+    kept = np.flatnonzero(keep)
+    before, after = kept[:-1], kept[1:]
+    is_plain_gap = (
+        (after - before > 1) & (opened[after - 1] == opened[before]) & (closed[after] == closed[before + 1])
+    )
+    for start, end in zip(before[is_plain_gap] + 1, after[is_plain_gap], strict=True):
+        # A paragraph that is one link advertises another page; in a list, links are the items.
+        keep[start:end] = (page.link_share[start:end] < 0.5) | (
+            page.tag[page.box[start:end]] == TAG_CODES["li"]
+        )

@@ -1,0 +1,53 @@
+"""Recognises a page that is only a check for humans."""
+
+import re
+
+from turbohtml import Document
+
+# A page with more text than this has something to read, whatever it embeds.
+MAX_LENGTH = 1200
+
+_TITLE = re.compile(
+    r"(?:just a moment|one moment,? please|attention required|checking your browser|ddos-guard|robot check"
+    r"|are you (?:a )?(?:robot|human)|human verification|verify(?:ing)? (?:that )?you are (?:a )?human"
+    r"|pardon our interruption|access to this page has been denied|making sure you.re not a bot"
+    r"|(?:vercel )?security check(?:point)?|client challenge|bot verification|captcha|安全验证|人机验证)"
+    r"[\s.…!?]*(?:[-|].{0,40})?",
+    re.IGNORECASE,
+)
+_DEMAND = re.compile(
+    r"(?:verify|verifying|confirm|prove|make sure)(?: that)? you(?: are|.re) (?:a |not a )?(?:human|robot|bot)"
+    r"|checking (?:your browser|if the site connection)|enable javascript and cookies to continue"
+    r"|complete the (?:security check|captcha)|unusual traffic from your|press (?:&|and) hold",
+    re.IGNORECASE,
+)
+# What the vendors put on their interstitials alone, not on the pages that they protect.
+_INTERSTITIAL = re.compile(
+    r'_cf_chl_opt|cf-browser-verification|id="challenge-form|captcha-delivery\.com|id="px-captcha'
+    r"|_Incapsula_Resource\?[CS]WUDNSAI|window\.gokuProps|anubis_challenge|/errors/validateCaptcha"
+    r"|sec-if-cpt-container"
+)
+_WIDGET = ".g-recaptcha, .h-captcha, .cf-turnstile, iframe[src*=captcha]"
+_OTHER_PURPOSE = "textarea:not([name*=captcha]), input[type=email], input[type=password], article"
+
+
+def is_challenge_page(document: Document) -> bool:
+    """This changes the document."""
+    has_interstitial = _INTERSTITIAL.search(document.html) is not None
+    has_widget = document.select_one(_WIDGET) is not None
+    has_script = document.select_one("script, form") is not None
+    has_other_purpose = document.select_one(_OTHER_PURPOSE) is not None
+    title = document.select_one("title")
+    has_title = title is not None and _TITLE.fullmatch(title.text.strip()[:200]) is not None
+    text = " ".join(
+        " ".join(document.remove("head, script, style, template, svg, nav, footer").strings).split()
+    )
+    if len(text) > MAX_LENGTH or has_other_purpose:
+        return False
+    has_demand = _DEMAND.search(text) is not None
+    if len(text) > 400:
+        return has_demand and (has_title or has_interstitial)
+    signs = has_title + has_demand + has_widget
+    return (
+        has_interstitial or signs > 1 or (signs == 1 and len(text) < 150 and (has_script or not has_widget))
+    )

@@ -1,0 +1,99 @@
+"""Code samples, as a person would copy them."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from turbohtml import Element, Node, Text
+
+from fetchway.extraction import markup
+
+_GUTTER = re.compile(
+    r"gutter|select: ?none|select-none|line-?_?n(?:o|um)|blob-num|ln-num"
+    r"|(?:^|\s)(?:lnt?|gl|number-line)(?:\s|$)",
+    re.IGNORECASE,
+)
+_ONLY_NUMBERS = re.compile(r"[\d\s.:|]*")
+_LINE_CLASS = re.compile(r"(?:^|[\s_-])line(?:\s|$)")
+_MORE_THAN_COLOUR = (
+    "br, div, p, li, tr, button, [class*=line], [class*=gutter], [class*=num], [class*=select], "
+    "[style*=select], .ln, .lnt, .gl"
+)
+_LINE_TAGS = frozenset({"div", "p", "li", "tr"})
+_LANGUAGE = re.compile(
+    r"(?:^|\s)(?:language-|lang-|highlight-source-|highlight-|brush:\s*|sourceCode\s+)([\w+#-]{1,20})"
+)
+_NO_LANGUAGE = frozenset({"none", "default", "text", "plain", "plaintext", "undefined", "auto", "wrapper"})
+
+
+def code_fence(element: Element) -> str:
+    """The element's code as a fence, or nothing if it is empty or only a column of line numbers."""
+    code = _copied_text(element).replace("\xa0", " ").rstrip()
+    if not code or (_ONLY_NUMBERS.fullmatch(code) and _stands_in_gutter(element, code)):
+        return ""
+    first_line_start = code.rfind("\n", 0, len(code) - len(code.lstrip())) + 1
+    return markup.fence(code[first_line_start:], _language(element))
+
+
+def is_code_table(table: Element) -> bool:
+    """Whether a table only sets code beside its line numbers, with no `pre` to mark the code."""
+    cell = next(table.iter_elements(("td", "th")), None)
+    return cell is not None and _is_gutter(cell) and table.select_one("pre") is None
+
+
+def _is_gutter(element: Element) -> bool:
+    marks = f"{element.attr('class', '')} {element.attr('style', '')}"
+    return _GUTTER.search(marks) is not None and _ONLY_NUMBERS.fullmatch(element.text) is not None
+
+
+def _stands_in_gutter(element: Element, numbers: str) -> bool:
+    holders = [holder for holder in (element, *islice(element.ancestors, 2)) if isinstance(holder, Element)]
+    counts_lines = all(number == str(line) for line, number in enumerate(numbers.split(), 1))
+    return any(_is_gutter(holder) or (counts_lines and holder.tag == "td") for holder in holders)
+
+
+def _copied_text(element: Element) -> str:
+    text = element.text
+    if element.select_one(_MORE_THAN_COLOUR) is None:
+        return text
+    # Highlighters that wrap each line in a span may leave the line breaks to their style sheet.
+    spans_are_lines = "\n" not in text.strip() and element.select_one("br") is None
+    pieces: list[str] = []
+    # For each open element: its remaining children, and where its line starts if it is one.
+    stack: list[tuple[Iterator[Node], int | None]] = [(iter(element), None)]
+    after_line = element.tag == "table"
+    while stack:
+        for node in stack[-1][0]:
+            if type(node) is Text:
+                if (data := node.data) and not (after_line and data.isspace() and "\n" in data):
+                    pieces.append(data)
+                    after_line = False
+            elif type(node) is Element and (tag := node.tag) != "button" and not _is_gutter(node):
+                if tag == "br":
+                    pieces.append("\n")
+                    continue
+                is_named_line = tag == "tr" or _LINE_CLASS.search(node.attr("class") or "") is not None
+                is_line = (is_named_line and spans_are_lines) or (
+                    tag in _LINE_TAGS and (is_named_line or bool(len(node)))
+                )
+                if is_line and pieces and not pieces[-1].endswith("\n"):
+                    pieces.append("\n")
+                stack.append((iter(node), len(pieces) if is_line else None))
+                break
+        else:
+            if (line_start := stack.pop()[1]) is not None:
+                if line_start == len(pieces) or not pieces[-1].endswith("\n"):
+                    pieces.append("\n")
+                after_line = True
+    return "".join(pieces)
+
+
+def _language(element: Element) -> str:
+    for holder in [element.select_one("code"), element, *islice(element.ancestors, 7)]:
+        if not isinstance(holder, Element):
+            continue
+        stated = holder.attr("data-language") or holder.attr("data-lang")
+        found = _LANGUAGE.search(f"lang-{stated}" if stated else holder.attr("class") or "")
+        if found and holder.tag not in ("body", "html"):
+            return "" if found[1].lower() in _NO_LANGUAGE else found[1].lower()
+    return ""

@@ -1,0 +1,79 @@
+"""Replaces each rendered formula by its TeX, once."""
+
+from turbohtml import Element, Text
+
+from fetchway.extraction.cleaning import one_line
+
+_RENDERED = ".katex, mjx-container, .mwe-math-element, .MathJax, .MathJax_CHTML, .MathJax_SVG"
+_MAX_DEPTH = 40
+_PATTERNS = {
+    "msup": "{0}^{1}",
+    "mover": "{0}^{1}",
+    "msub": "{0}_{1}",
+    "munder": "{0}_{1}",
+    "msubsup": "{0}_{1}^{2}",
+    "munderover": "{0}_{1}^{2}",
+}
+
+
+def write_formulas(body: Element) -> None:
+    has_source_scripts = False
+    replaced = set()
+    for element in list(body.iter_elements(("math", "script"))):
+        if element.tag == "script":
+            kind = element.attr("type") or ""
+            if kind.startswith("math/tex"):
+                has_source_scripts = True
+                element.replace_with(_formula(element.text, "display" in kind))
+        elif (rendered := element.closest(_RENDERED) or element) not in replaced:
+            replaced.add(rendered)
+            # MathJax 2 keeps the source in a script beside its output.
+            if not _has_source_script(rendered):
+                rendered.replace_with(_formula(_tex(element), element.attr("display") == "block"))
+    if has_source_scripts:
+        body.remove(".MathJax_Preview, .MathJax_Display, .MathJax, .MathJax_CHTML, .MathJax_SVG")
+
+
+def _has_source_script(rendered: Element) -> bool:
+    return (rendered.attr("class") or "").startswith(
+        ("MathJax", "mjx-chtml")
+    ) and rendered.tag != "mjx-container"
+
+
+def _formula(tex: str, is_display: bool) -> Element:
+    tex = one_line(tex)
+    if tex.startswith(r"{\displaystyle ") and tex.endswith("}"):
+        tex = tex.removeprefix(r"{\displaystyle ")[:-1].strip()
+    text = tex and (f"$${tex}$$" if is_display else f"${tex}$")
+    return Element("p" if is_display else "span", children=[Text(text)])
+
+
+def _tex(math: Element) -> str:
+    source = math.select_one("annotation[encoding*=tex i]")
+    return source.text if source is not None else math.attr("alttext") or _from_mathml(math, 0)
+
+
+def _from_mathml(element: Element, depth: int) -> str:
+    tag = element.tag
+    if tag.startswith("annotation") or tag == "mphantom":
+        return ""
+    children = [child for child in element if isinstance(child, Element)]
+    if not children or depth > _MAX_DEPTH:
+        return element.text.strip()
+    parts = [_from_mathml(child, depth + 1) for child in children]
+    if (pattern := _PATTERNS.get(tag)) and len(parts) == pattern.count("{"):
+        return pattern.format(*(part if len(part) == 1 else f"{{{part}}}" for part in parts))
+    match tag, parts:
+        case "mfrac", [above, below]:
+            return rf"\frac{{{above}}}{{{below}}}"
+        case "mroot", [base, degree]:
+            return rf"\sqrt[{degree}]{{{base}}}"
+        case "msqrt", _:
+            return rf"\sqrt{{{''.join(parts)}}}"
+        case "mfenced", _:
+            return f"({', '.join(parts)})"
+        case "mtr", _:
+            return " & ".join(parts)
+        case "mtable", _:
+            return r"\begin{matrix}" + r" \\ ".join(parts) + r"\end{matrix}"
+    return "".join(parts)

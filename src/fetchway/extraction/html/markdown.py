@@ -1,0 +1,161 @@
+"""Writes the chosen blocks as Markdown."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from fetchway.extraction import markup
+from fetchway.extraction.cleaning import clean
+from fetchway.extraction.html.layout import HEADING_LEVELS, LISTS, Layout
+
+_MAX_NESTING = 10
+_MAX_HEADING_LENGTH = 300
+_MAX_ANCHORS = 1000
+_MAX_ANCHOR_LENGTH = 120
+
+
+def write(layout: Layout, chosen: Iterable[int]) -> tuple[str, dict[str, int]]:
+    """The text of the chosen blocks, and the offsets of their anchors."""
+    writer = _Writer(layout)
+    for index in chosen:
+        writer.add(index)
+    return "".join(writer.pieces), _anchors(layout, writer.offsets)
+
+
+class _Writer:
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self.pieces: list[str] = []
+        self.length = 0
+        self.offsets: dict[int, int] = {}
+        # For each box met so far: the list items and quotes around it, and the heading that it is part of.
+        self.contexts: dict[int, tuple[tuple[int, ...], int]] = {0: ((), 0)}
+        self.indents: dict[int, str] = {}
+        self.numbers = _item_numbers(layout)
+        self.last_frames: tuple[int, ...] = ()
+        self.last_heading = 0
+        self.last_tag = ""
+
+    def add(self, index: int) -> None:
+        block = self.layout.blocks[index]
+        text = clean(block.markdown).strip()
+        if not text:
+            return
+        frames, heading = self._context(block.box)
+        tag = self.layout.boxes[block.box].tag
+        if block.preformatted:
+            heading = 0
+        elif heading and len(block.text) <= _MAX_HEADING_LENGTH:
+            text = text.replace("\n", " ")
+            if heading == self.last_heading:
+                self._append(" ", text, index)
+                return
+            frames = tuple(frame for frame in frames if self.layout.boxes[frame].tag != "li")
+            text = f"{'#' * HEADING_LEVELS[self.layout.boxes[heading].tag]} {text}"
+        else:
+            heading, text = 0, markup.paragraph(text)
+        separator = self._separator(frames, tag) if self.pieces else ""
+        self._append(separator, self._framed(text, frames) if frames else text, index)
+        self.last_frames, self.last_heading, self.last_tag = frames, heading, tag
+
+    def _append(self, separator: str, text: str, index: int) -> None:
+        self.offsets[index] = self.length + len(separator)
+        self.pieces += (separator, text)
+        self.length += len(separator) + len(text)
+
+    def _context(self, index: int) -> tuple[tuple[int, ...], int]:
+        boxes, unknown = self.layout.boxes, []
+        while index not in self.contexts:
+            unknown.append(index)
+            index = boxes[index].parent
+        frames, heading = self.contexts[index]
+        for index in reversed(unknown):
+            tag = boxes[index].tag
+            if tag in HEADING_LEVELS:
+                heading = index
+            elif len(frames) < _MAX_NESTING and (
+                tag == "blockquote" or (tag == "li" and not is_card(self.layout, index))
+            ):
+                frames = (*frames, index)
+            self.contexts[index] = (frames, heading)
+        return frames, heading
+
+    def _separator(self, frames: tuple[int, ...], tag: str) -> str:
+        if not frames or not self.last_frames:
+            return "\n" if tag == "dd" and self.last_tag == "dt" else "\n\n"
+        boxes = self.layout.boxes
+        shared = [new for new, old in zip(frames, self.last_frames, strict=False) if new == old]
+        entered = frames[len(shared) :]
+        if entered and boxes[entered[0]].tag == "li":
+            left = self.last_frames[len(shared) :]
+            in_same_list = left and boxes[left[0]].parent == boxes[entered[0]].parent
+            if (
+                in_same_list
+                or (shared and boxes[shared[-1]].tag == "li")
+                or (left and _is_sublist(self.layout, entered[0]))
+            ):
+                return "\n"
+        return "\n" + "".join(self.indents[frame] for frame in shared).rstrip() + "\n"
+
+    def _framed(self, text: str, frames: tuple[int, ...]) -> str:
+        opening = ""
+        for frame in frames:
+            if frame in self.indents:
+                opening += self.indents[frame]
+            elif self.layout.boxes[frame].tag == "blockquote":
+                opening += self.indents.setdefault(frame, "> ")
+            else:
+                marker = f"{self.numbers[frame]}. " if frame in self.numbers else "- "
+                marker = "  " * _is_sublist(self.layout, frame) + marker
+                self.indents[frame] = " " * len(marker)
+                opening += marker
+        if "\n" not in text:
+            return opening + text
+        indent = "".join(self.indents[frame] for frame in frames)
+        first, *rest = text.split("\n")
+        return "\n".join([opening + first, *(indent + line if line else indent.rstrip() for line in rest)])
+
+
+def is_card(layout: Layout, index: int) -> bool:
+    """Whether a list item is a post or a teaser laid out as a list, rather than an item of the text."""
+    box = layout.boxes[index]
+    if box.end - box.start < 2:
+        return False
+    first = layout.blocks[box.start].box
+    if layout.boxes[first].tag in HEADING_LEVELS:
+        return True
+    return box.end - box.start > 3 and index not in (first, layout.boxes[first].parent)
+
+
+def _is_sublist(layout: Layout, item: int) -> bool:
+    """Whether an item's list stands straight inside another list, which browsers show as nested."""
+    holder = layout.boxes[layout.boxes[item].parent]
+    return holder.tag in LISTS and layout.boxes[holder.parent].tag in LISTS
+
+
+def _item_numbers(layout: Layout) -> dict[int, int]:
+    numbers: dict[int, int] = {}
+    latest: Counter[int] = Counter()
+    for index, box in enumerate(layout.boxes):
+        if box.tag == "li" and (holder := layout.boxes[box.parent]).tag == "ol":
+            stated = box.element.attr("value") or (
+                None if box.parent in latest else holder.element.attr("start")
+            )
+            is_stated = stated and stated.isdecimal() and len(stated) < 10
+            numbers[index] = latest[box.parent] = (
+                int(stated) if stated and is_stated else latest[box.parent] + 1
+            )
+    return numbers
+
+
+def _anchors(layout: Layout, offsets: dict[int, int]) -> dict[str, int]:
+    kept = [
+        (name, block)
+        for name, block in layout.anchors
+        if block in offsets and len(name) <= _MAX_ANCHOR_LENGTH
+    ]
+    if len(kept) > _MAX_ANCHORS:
+        kept.sort(key=lambda anchor: layout.boxes[layout.blocks[anchor[1]].box].tag not in HEADING_LEVELS)
+    anchors: dict[str, int] = {}
+    for name, block in kept[:_MAX_ANCHORS]:
+        anchors.setdefault(name, offsets[block])
+    return anchors

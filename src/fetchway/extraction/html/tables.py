@@ -1,0 +1,160 @@
+"""Tells tables of data from tables that lay out a page, and folds the former into one block."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from operator import attrgetter
+
+from fetchway.extraction import markup
+from fetchway.extraction.cleaning import one_line
+from fetchway.extraction.html.layout import HEADING_LEVELS, Block, Box, Layout
+
+_MAX_COLUMNS = 100
+# A spanning value is repeated in each place that it covers, unless it is longer than this.
+_MAX_REPEATED_LENGTH = 100
+# Spans and ragged rows may multiply a table's cells by this much. Past it, the cells become paragraphs.
+_MAX_GROWTH = 8
+
+
+@dataclass(slots=True)
+class _Cell:
+    box: Box
+    blocks: list[Block]
+
+
+_Grid = list[list[_Cell | None]]
+
+
+def fold_table(layout: Layout, index: int) -> None:
+    """If the table that has just closed holds data, replace its blocks by its caption and one pipe table."""
+    table, inner = layout.boxes[index], layout.boxes[index + 1 :]
+    if table.element.attr("role") in ("presentation", "none") or any(box.tag == "table" for box in inner):
+        return
+    rows: list[list[_Cell]] = []
+    captions: list[Block] = []
+    for box in inner:
+        if box.tag == "tr":
+            rows.append([])
+        elif box.tag in ("td", "th") and rows:
+            rows[-1].append(_Cell(box, layout.blocks[box.start : box.end]))
+        elif box.tag == "caption":
+            captions += layout.blocks[box.start : box.end]
+    if not _holds_data(rows, inner) or not (grid := _grid(rows)):
+        return
+    link_length = sum(block.link_length for block in layout.blocks[table.start :])
+    has_links = any(block.markdown is not block.text for block in layout.blocks[table.start :])
+    text = _write(grid, captions, attrgetter("text"), layout.boxes)
+    markdown = _write(grid, captions, attrgetter("markdown"), layout.boxes) if has_links else text
+    layout.blocks[table.start :] = [Block(text, markdown, index, link_length, preformatted=True)]
+    del layout.boxes[index + 1 :]
+    for position in reversed(range(len(layout.anchors))):
+        name, block = layout.anchors[position]
+        if block <= table.start:
+            break
+        layout.anchors[position] = (name, table.start)
+
+
+def _holds_data(rows: list[list[_Cell]], inner: list[Box]) -> bool:
+    filled = [[cell for cell in row if cell.blocks] for row in rows]
+    cells = [cell for row in filled for cell in row]
+    if max(map(len, filled), default=0) < 2:
+        return False
+    longest = max(sum(len(block.text) for block in cell.blocks) for cell in cells)
+    if len(rows) > 1 and any(cell.box.tag == "th" for cell in cells):
+        return longest < 3000
+    if any(box.tag in HEADING_LEVELS or box.tag in ("pre", "form") for box in inner):
+        return False
+    full_rows = sum(len(row) > 1 for row in filled)
+    return full_rows > 1 and longest < 600 and max(len(cell.blocks) for cell in cells) < 6
+
+
+def _grid(rows: list[list[_Cell]]) -> _Grid | None:
+    """Each cell in every place that it spans, without empty rows and columns."""
+    room = _MAX_GROWTH * sum(map(len, rows)) + 100
+    # A row's last cell often claims far more columns than there are.
+    width = max(sum(_span(cell, "colspan", _MAX_COLUMNS) for cell in row[:-1]) + 1 for row in rows)
+    places: list[dict[int, _Cell]] = [{} for _ in rows]
+    for top, row in enumerate(rows):
+        column = 0
+        for cell in row:
+            while column in places[top]:
+                column += 1
+            across = _span(cell, "colspan", min(max(width - column, 1), _MAX_COLUMNS))
+            down = _span(cell, "rowspan", len(rows) - top)
+            if (room := room - across * down) < 0:
+                return None
+            for covered in places[top : top + down]:
+                for offset in range(across):
+                    covered[column + offset] = cell
+            column += across
+    starts: dict[int, int] = {}
+    for covered in places:
+        for column, cell in covered.items():
+            if cell.blocks:
+                starts.setdefault(id(cell), column)
+    columns = sorted(set(starts.values()))
+    if len(columns) * len(rows) > _MAX_GROWTH * sum(map(len, rows)) + 100:
+        return None
+    return [
+        [covered.get(column) for column in columns]
+        for covered in places
+        if any(cell.blocks for cell in covered.values())
+    ]
+
+
+def _span(cell: _Cell, name: str, most: int) -> int:
+    stated = cell.box.element.attr(name)
+    if stated is None or not (stated := stated.strip()[:9]).isdecimal():
+        return 1
+    return min(int(stated) or (most if name == "rowspan" else 1), most)
+
+
+def _write(grid: _Grid, captions: list[Block], read: Callable[[Block], str], boxes: list[Box]) -> str:
+    values: dict[int, str] = {}
+    rows = []
+    for places in grid:
+        row: list[str] = []
+        is_banner = places[0] is places[-1]
+        for cell in places:
+            if cell is None:
+                value = ""
+            elif id(cell) in values:
+                value = values[id(cell)]
+            else:
+                value = _cell_text(cell, read, boxes)
+                values[id(cell)] = "" if is_banner or len(value) > _MAX_REPEATED_LENGTH else value
+            row.append(value)
+        rows.append(row)
+    depth = _header_depth(grid)
+    if depth > 1:
+        rows[:depth] = [
+            [" ".join(dict.fromkeys(filter(None, names))) for names in zip(*rows[:depth], strict=True)]
+        ]
+    elif depth == 0 and _has_row_headers(grid):
+        rows.insert(0, [])
+    return "\n\n".join([*(markup.paragraph(read(block)) for block in captions), markup.pipe_table(rows)])
+
+
+def _cell_text(cell: _Cell, read: Callable[[Block], str], boxes: list[Box]) -> str:
+    pieces: list[str] = []
+    in_list = False
+    for block in cell.blocks:
+        text = read(block)
+        if block.preformatted:
+            text = markup.inline_code(one_line(text.partition("\n")[2].rpartition("\n")[0]))
+        box = boxes[block.box]
+        after_item, in_list = in_list, "li" in (box.tag, boxes[box.parent].tag)
+        pieces += ("; " if after_item and in_list else " ", text.replace("\n", " "))
+    return "".join(pieces[1:])
+
+
+def _header_depth(grid: _Grid) -> int:
+    """How many rows at the top hold only header cells. A table of nothing else has one."""
+    for depth, row in enumerate(grid[:4]):
+        if any(cell and cell.blocks and cell.box.tag == "td" for cell in row):
+            return depth
+    return 1
+
+
+def _has_row_headers(grid: _Grid) -> bool:
+    """Whether the first row is a name and its value like the rest, rather than the columns' names."""
+    return all(row[0] and row[0].box.tag == "th" for row in grid[:2])

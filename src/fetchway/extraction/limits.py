@@ -1,0 +1,27 @@
+"""The sizes past which a document is refused. They keep one conversion under 300 MB of memory."""
+
+from fetchway.results import Code, Refused
+
+MAX_MARKUP_BYTES = 10_000_000
+MAX_TAGS = 400_000
+MAX_FEED_ENTRIES = 1_000
+MAX_PDF_PAGES = 2_000
+MAX_UNPACKED_BYTES = 50_000_000
+MAX_SHEET_TAGS = 2_000_000
+MAX_CELLS = 500_000
+MAX_CHARACTERS = 10_000_000
+
+
+def enforce(amount: int, limit: int, unit: str) -> None:
+    if amount > limit:
+        raise Refused(
+            Code.TOO_LARGE,
+            f"The document has more than {limit:,} {unit}, which is the most that can be converted. "
+            "Look for a version that is split into parts.",
+        )
+
+
+def enforce_markup(content: bytes | str) -> None:
+    enforce(len(content), MAX_MARKUP_BYTES, "bytes of markup")
+    if len(content) > MAX_TAGS:
+        enforce(content.count("<") if isinstance(content, str) else content.count(b"<"), MAX_TAGS, "tags")

@@ -1,0 +1,46 @@
+"""The pieces of Markdown syntax that several formats write."""
+
+import re
+from collections.abc import Sequence
+
+_BACKTICKS = re.compile("`+")
+_UNSAFE_IN_LINK = str.maketrans({" ": "%20", "(": "%28", ")": "%29", "<": "%3C", ">": "%3E"})
+_FALSE_STRUCTURE = re.compile(r"^(?=#{1,6} |```|~~~|={3,}$|-{3,}$)", re.MULTILINE)
+
+
+def paragraph(text: str) -> str:
+    """Prose, escaped only where a line would pass for a heading or a fence."""
+    return _FALSE_STRUCTURE.sub(r"\\", text) if "\n" in text or text[:1] in "#`~=-" else text
+
+
+def link(text: str, url: str) -> str:
+    if text.count("[") != text.count("]"):
+        text = text.replace("[", r"\[").replace("]", r"\]")
+    return f"[{text}]({url.translate(_UNSAFE_IN_LINK)})"
+
+
+def inline_code(code: str) -> str:
+    if "`" not in code:
+        return f"`{code}`"
+    ticks = _more_backticks_than(code)
+    return f"{ticks} {code} {ticks}"
+
+
+def fence(code: str, language: str = "") -> str:
+    ticks = _more_backticks_than(code).ljust(3, "`")
+    return f"{ticks}{language}\n{code}\n{ticks}"
+
+
+def _more_backticks_than(code: str) -> str:
+    return max(_BACKTICKS.findall(code), key=len, default="") + "`"
+
+
+def pipe_table(rows: Sequence[Sequence[str]]) -> str:
+    """A table of one-line cells, whose first row is its header."""
+    width = max(map(len, rows))
+    lines = [
+        "| " + " | ".join([cell.replace("|", r"\|") for cell in row] + [""] * (width - len(row))) + " |"
+        for row in rows
+    ]
+    lines.insert(1, "|" + "---|" * width)
+    return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""DOCX, XLSX and PPTX, through the libraries of the extra `office`."""

@@ -1,0 +1,45 @@
+"""The URLs that a document links or shows."""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import cache
+from urllib.parse import urljoin
+
+_MAX_LENGTH = 2048
+_WEB = ("http://", "https://")
+_SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:")
+_KEPT_SCHEMES = (*_WEB, "mailto:", "tel:", "ftp://")
+_IGNORED = str.maketrans("", "", "\t\n\r")
+_MARKDOWN_TARGET = re.compile(r"\]\(([^\s()]{1,2048})[\s)]")
+_SHOWN = re.compile(r"https?://(?:[^\s<>\"`\\()\[\]|，。、；）」]|\([^\s<>\"()]{0,200}\)|\[[\w:.]{0,45}\])++")
+
+
+def resolver(base: str) -> Callable[[str], str | None]:
+    """A function from an `href` to its absolute URL, or to None if it is nothing that could be followed."""
+
+    @cache
+    def resolve(href: str) -> str | None:
+        href = href.strip().translate(_IGNORED)
+        if href in ("", "#") or len(href) > _MAX_LENGTH:
+            return None
+        try:
+            url = href if href.startswith(_WEB) else urljoin(base, href)
+        except ValueError:
+            return None
+        return url if url.lower().startswith(_KEPT_SCHEMES) or not _SCHEME.match(url) else None
+
+    return resolve
+
+
+def shown_in(text: str) -> list[str]:
+    """The URLs that stand in plain text, without the punctuation of the sentence around them."""
+    return [url.rstrip(".,;:!?'*~") for url in _SHOWN.findall(text)]
+
+
+def in_text(text: str, base: str) -> list[str | None]:
+    """The URLs that Markdown or JSON shows or links. JSON may escape its slashes."""
+    return [*shown_in(text.replace("\\/", "/")), *map(resolver(base), _MARKDOWN_TARGET.findall(text))]
+
+
+def distinct_web_urls(urls: Iterable[str | None]) -> list[str]:
+    return [url for url in dict.fromkeys(urls) if url and url.startswith(_WEB) and len(url) <= _MAX_LENGTH]

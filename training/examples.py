@@ -1,0 +1,43 @@
+"""Pages measured by the production code, with a label and a weight for each block."""
+
+import zlib
+from dataclasses import dataclass
+
+import numpy as np
+
+from benchmarks.corpus import Sample, words
+from fetchway.extraction.content.grams import Floats
+from fetchway.extraction.content.measures import Measures, measure
+from fetchway.extraction.html.page import visible_page
+from fetchway.extraction.html.parsing import parse
+from training.labels import label_blocks
+
+
+@dataclass(frozen=True)
+class Example:
+    domain: str
+    page_type: str
+    page: Measures
+    labels: Floats
+    # About how much the page's F1 changes when the block is misjudged.
+    weights: Floats
+
+
+def read_example(sample: Sample) -> Example | None:
+    """None for a page whose markup lacks most of its reference text, since it would teach only noise."""
+    page = visible_page(parse(sample.html()))
+    texts = [block.text for block in page.layout.blocks]
+    labels = label_blocks(texts, sample.reference)
+    counts = np.array([len(words(text)) for text in texts], dtype=np.float32)
+    wanted = len(words(sample.reference))
+    if labels @ counts < 0.4 * wanted:
+        return None
+    weights = np.minimum((counts + 2) / (wanted + 100), 0.15)
+    return Example(sample.domain, sample.page_type, measure(page.layout, page.metadata), labels, weights)
+
+
+def fold_of(domain: str, folds: int) -> int:
+    """Pages of one site share a fold, and so do its subdomains, which often share its templates."""
+    names = domain.split(".")
+    has_second_level = len(names) > 2 and len(names[-1]) == 2 and len(names[-2]) <= 3
+    return zlib.crc32(".".join(names[-3 if has_second_level else -2 :]).encode()) % folds

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 MAIN = "main"
 RAW = "raw"
 LINK_KEYS = "urls"
+MAX_REDIRECTS = 10
 
 
 @dataclass(slots=True)

@@ -6,7 +6,7 @@ from fetchway.arguments import FetchArguments
 from fetchway.calls import Call
 from fetchway.fetch import pages
 from fetchway.fetch.fetchers import Fetchers
-from fetchway.fetch.job import LINK_KEYS, Copy, Job
+from fetchway.fetch.job import LINK_KEYS, MAX_REDIRECTS, Copy, Job
 from fetchway.fetch.renditions import Renditions
 from fetchway.fetch.setbacks import Setbacks, is_origin_failure
 from fetchway.fetch.stored import Stored
@@ -15,8 +15,6 @@ from fetchway.results import Code, Page, Refused
 from fetchway.rules import urls
 from fetchway.rules.urls import Target
 from fetchway.store import cache
-
-MAX_REDIRECTS = 10
 
 
 class FetchPipeline:

@@ -54,7 +54,7 @@ class Setbacks:
             self._fetchers.names(target.host),
             job.form == RAW,
         )
-        return urls.digest(f"{target.url} {circumstances}")
+        return urls.digest(f"{target.with_route} {circumstances}")
 
 
 def is_origin_failure(refused: Refused) -> bool:

@@ -40,7 +40,13 @@ class Target(NamedTuple):
 
     @property
     def key(self) -> str:
-        return digest(self.url)
+        return digest(self.with_route)
+
+    @property
+    def with_route(self) -> str:
+        """The URL with a fragment such as #/guide, by which an application shows another page."""
+        is_route = self.fragment.startswith(("/", "!"))
+        return f"{self.url}#{quote(self.fragment, safe='/?=&!:@,;+')}" if is_route else self.url
 
     @property
     def written(self) -> str:

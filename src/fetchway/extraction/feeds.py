@@ -1,6 +1,7 @@
 """RSS and Atom, as a list of entries."""
 
 import re
+from textwrap import indent
 
 from turbohtml import Entry
 from turbohtml.extract import feed as parse_feed
@@ -48,7 +49,7 @@ def _entry(entry: Entry, options: Options) -> str:
         body = fragment_to_markdown(content or entry.summary or "", links_from=links_from)
     else:
         body = _summary(entry.summary or content)
-    return "\n  ".join([line, *body.splitlines()])
+    return f"{line}\n{indent(body, '  ')}" if body else line
 
 
 def _summary(html: str | None) -> str:

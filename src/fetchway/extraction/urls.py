@@ -23,7 +23,7 @@ def resolver(base: str) -> Callable[[str], str | None]:
         if href in ("", "#") or len(href) > _MAX_LENGTH:
             return None
         try:
-            url = href if href.startswith(_WEB) else urljoin(base, href)
+            url = href if href.startswith(_WEB) and "[" not in href else urljoin(base, href)
         except ValueError:
             return None
         return url if url.lower().startswith(_KEPT_SCHEMES) or not _SCHEME.match(url) else None

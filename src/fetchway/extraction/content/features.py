@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 from fetchway.extraction.content.grams import Floats, Indexes, row_scale
 from fetchway.extraction.content.measures import TAG_CODES, Measures
 
+# One value for each block, or several such rows.
 Column = NDArray[Any]
 
-_LANDMARKS = ("article", "main", "header", "footer", "aside", "form", "figure", "li", "blockquote")
+_LANDMARKS = ("article", "main", "aside", "form", "figure", "li")
 # A block is compared with the smallest boxes around it that hold these shares of the page's text.
 _SCOPE_SHARES = (0.04, 0.2, 0.55)
 
@@ -42,21 +43,18 @@ def block_features(page: Measures, wording: Wording) -> Floats:
     )
     running = np.zeros((len(amounts), len(size) + 1))
     amounts.cumsum(axis=1, out=running[:, 1:])
-    own = [size, page.link_share, page.tag[page.box], text, nearest, ancestry, likely / size]
+    own = np.array([size, page.link_share, page.tag[page.box], text, likely / size, nearest, ancestry])
     columns = [
-        *own,
+        own,
         *_text_columns(page, copies),
         *_ancestor_columns(page, box_score),
         *_position_columns(page, running, is_heading),
-        *_neighbour_columns(page, np.array(own), running),
+        *_neighbour_columns(page, own[:5], running),
         *_lookalike_columns(page, amounts, running[:, -1]),
         *_scope_columns(page, running, box_score, near_score[grams.box_label], is_heading),
     ]
-    whole_page = _page_values(page, running[:, -1])
-    features = np.empty((len(columns) + len(whole_page), len(size)), dtype=np.float32)
-    features[: len(columns)] = columns
-    features[len(columns) :] = whole_page[:, None]
-    return features
+    columns.append(np.repeat(_page_values(page, running[:, -1])[:, None], len(size), axis=1))
+    return np.vstack(columns, dtype=np.float32)
 
 
 def nearest_labels(page: Measures) -> list[tuple[Indexes, float]]:
@@ -73,13 +71,12 @@ def nearest_labels(page: Measures) -> list[tuple[Indexes, float]]:
 def _text_columns(page: Measures, copies: Column) -> list[Column]:
     counts = page.character_counts.T
     return [
-        *(counts / np.minimum(page.size, 250)),
+        counts / np.minimum(page.size, 250),
         page.last_character,
         page.title_match,
         page.description_match,
         copies,
         np.arange(len(copies)) - page.first_copy,
-        np.bincount(page.same_shape)[page.same_shape],
     ]
 
 
@@ -94,7 +91,7 @@ def _ancestor_columns(page: Measures, box_score: Column) -> list[Column]:
         worst[page.box],
         best[page.box],
         page.tag[page.parent[page.box]],
-        *((tags[page.box] >> landmarks[:, None]) & 1),
+        (tags[page.box] >> landmarks[:, None]) & 1,
     ]
 
 
@@ -107,7 +104,7 @@ def _position_columns(page: Measures, running: Column, is_heading: Column) -> li
     heading = np.maximum.accumulate(index * is_heading)
     section_end = np.minimum.accumulate(np.where(is_heading, index, count)[::-1])[::-1]
     section_end = np.append(section_end[1:], count)
-    section = running[:, section_end] - running[:, heading]
+    section = running.take(section_end, axis=1) - running.take(heading, axis=1)
     depth = page.sum_of_ancestors(np.ones(len(page.parent)))
     holds_headline = page.sum_of_ancestors(((page.start <= headline) & (headline < page.end)).astype(float))
     centre = min(int(np.searchsorted(shares[1, 1:], 0.5)), count - 1)
@@ -115,7 +112,7 @@ def _position_columns(page: Measures, running: Column, is_heading: Column) -> li
     return [
         index / count,
         count - index,
-        *shares[:, :-1],
+        shares[:, :-1],
         index - headline,
         running[0, :-1] - running[0, headline],
         shares[1, :-1] - shares[1, headline],
@@ -127,7 +124,7 @@ def _position_columns(page: Measures, running: Column, is_heading: Column) -> li
         tag[heading],
         (running[4, heading + 1] - running[4, heading]) / page.size[heading],
         section[0],
-        *(section[1:5] / section[0]),
+        section[1:5] / section[0],
     ]
 
 
@@ -142,13 +139,14 @@ def _neighbour_columns(page: Measures, own: Column, running: Column) -> list[Col
     count = len(page.size)
     index = np.arange(count)
     before, after = np.maximum(index - 1, 0), np.minimum(index + 1, count - 1)
-    shown = own[[0, 1, 2, 3, 6]]
-    columns = [*shown[:, before], *shown[:, after]]
+    columns = [own.take(before, axis=1), own.take(after, axis=1)]
+    sums = running[[0, 1, 3, 4]]
     for reach in (3, 12):
-        earlier = running[:5, index] - running[:5, np.maximum(index - reach, 0)]
-        later = running[:5, np.minimum(index + reach + 1, count)] - running[:5, index + 1]
+        earlier = sums[:, :-1] - sums.take(index - reach, axis=1, mode="clip")
+        later = sums.take(index + reach + 1, axis=1, mode="clip") - sums[:, 1:]
         for window in (earlier, later):
-            columns += [window[0], *(window[[1, 3, 4]] / (window[0] + 1))]
+            window[1:] /= window[0] + 1
+            columns.append(window)
     return columns
 
 
@@ -159,11 +157,11 @@ def _lookalike_columns(page: Measures, amounts: Column, totals: Column) -> list[
     styles = labels[page.box] * len(page.grams.labels) + labels[page.parent[page.box]]
     columns = []
     for keys in (paths, styles):
-        group = np.unique(keys, return_inverse=True)[1]
-        members = np.bincount(group)
-        sums = np.array([np.bincount(group, amount) for amount in amounts[:5]])
-        described = np.array([members, sums[0] / members, sums[1] / (totals[1] + 1), *(sums[1:] / sums[0])])
-        columns += list(described[:, group])
+        # A group is numbered by where its key first stands among the sorted keys.
+        group = np.sort(keys).searchsorted(keys)
+        members = np.bincount(group)[group]
+        sums = np.array([np.bincount(group, amount) for amount in amounts[:5]]).take(group, axis=1)
+        columns += [members, sums[0] / members, sums[1] / (totals[1] + 1), sums[1:] / sums[0]]
     return columns
 
 
@@ -171,7 +169,7 @@ def _scope_columns(
     page: Measures, running: Column, box_score: Column, near_score: Column, is_heading: Column
 ) -> list[Column]:
     """Describes several boxes around each block, from its closest group of blocks to most of the page."""
-    inside = running[:, page.end] - running[:, page.start]
+    inside = running.take(page.end, axis=1) - running.take(page.start, axis=1)
     size, totals = inside[0] + 1, running[:, -1] + 1
     blocks = page.end - page.start
     headings = np.append(0, is_heading.cumsum())
@@ -198,7 +196,7 @@ def _scope_columns(
     columns = []
     for scope in scopes:
         before = running[0, :-1] - running[0, page.start[scope]]
-        columns += [*described[:, scope], before / size[scope]]
+        columns += [described.take(scope, axis=1), before / size[scope]]
     return columns
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from fetchway.extraction.html.layout import Layout
 
 BITS = 16
-_LABEL_BYTES = 80
+_LABEL_BYTES = 72
 _TEXT_BYTES = 64
 
 Floats = NDArray[np.float32]
@@ -28,6 +28,8 @@ class Grams:
     # The row of `labels` for each box, and for each block's opening element.
     box_label: Indexes
     opener_label: Indexes
+    # For each label, whether it has more than a tag.
+    is_named: NDArray[np.bool_]
 
 
 def read_grams(layout: Layout, encoded: list[bytes]) -> Grams:
@@ -37,16 +39,17 @@ def read_grams(layout: Layout, encoded: list[bytes]) -> Grams:
     labels = [f" {label} ".encode() for label in rows]
     return Grams(
         _hashes(labels, _LABEL_BYTES, _FOLD_LABEL),
-        _hashes([b"^" + text[:_TEXT_BYTES] + b"$" for text in encoded], _TEXT_BYTES, _FOLD_TEXT),
+        _hashes([b"^%b$" % text for text in encoded], _TEXT_BYTES, _FOLD_TEXT),
         np.array(box_label),
         np.array(opener_label),
+        np.array([" " in label.rstrip() for label in rows]),
     )
 
 
 def overlap(rows: Indexes, text: str) -> Floats:
     """For each row of hashes, how many of them the text has too."""
     known = np.zeros(1 << BITS, dtype=np.uint8)
-    known[_hashes([b"^" + text.encode(errors="ignore") + b"$"], 320, _FOLD_TEXT)] = 1
+    known[_hashes([b"^" + text.encode(errors="ignore") + b"$"], 512, _FOLD_TEXT)] = 1
     known[0] = 0
     counts: Floats = known.take(rows).sum(axis=1, dtype=np.float32)
     return counts

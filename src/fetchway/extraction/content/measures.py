@@ -12,7 +12,7 @@ from fetchway.extraction.html.metadata import Metadata
 # Trees split on thresholds, so tags that behave alike get neighbouring codes.
 TAG_ORDER = (
     "div section article main body header footer nav aside form figure figcaption td dt dd summary "
-    "ul ol li blockquote table pre p h6 h5 h4 h3 h2 h1"
+    "dl ul ol li blockquote table pre p h6 h5 h4 h3 h2 h1"
 )
 TAG_CODES = {tag: code for code, tag in enumerate(TAG_ORDER.split())}
 
@@ -58,7 +58,6 @@ class Measures:
     character_counts: NDArray[np.uint8]
     last_character: Floats
     first_copy: Indexes
-    same_shape: Indexes
     title_match: Floats
     description_match: Floats
     # For the page.
@@ -74,16 +73,16 @@ class Measures:
 def measure(layout: Layout, metadata: Metadata) -> Measures:
     blocks, boxes = layout.blocks, layout.boxes
     texts = [block.text for block in blocks]
-    encoded = [text.encode() for text in texts]
+    encoded = list(map(str.encode, texts))
     grams = read_grams(layout, encoded)
-    lengths = np.array([len(text) for text in texts], dtype=np.float32)
-    endings = [text[-_COUNTED_LENGTH:].encode("utf-16-le") for text in texts]
-    ending_lengths = np.array([len(ending) // 2 for ending in endings])
+    lengths = np.fromiter(map(len, texts), np.intp)
+    endings = "".join([text[-_COUNTED_LENGTH:] for text in texts]).encode("utf-32-le")
+    ending_lengths = np.minimum(lengths, _COUNTED_LENGTH)
     ends = ending_lengths.cumsum()
-    kinds = _CHARACTER_KINDS.take(np.frombuffer(b"".join(endings), "<u2"))
+    kinds = _CHARACTER_KINDS.take(np.frombuffer(endings, "<u4"), mode="clip")
+    link_lengths = np.array([block.link_length for block in blocks])
     gram_counts = np.count_nonzero(grams.texts, axis=1).astype(np.float32) + 1
     copies: dict[str, int] = {}
-    shapes: dict[bytes, int] = {}
     return Measures(
         grams=grams,
         parent=np.array([box.parent for box in boxes]),
@@ -92,16 +91,14 @@ def measure(layout: Layout, metadata: Metadata) -> Measures:
         tag=np.array([TAG_CODES.get(box.tag, 0) for box in boxes]),
         box=np.array([block.box for block in blocks]),
         # In bytes, which weigh an ideograph and a short word about the same.
-        size=np.array([len(text) for text in encoded], dtype=np.float32),
-        link_share=np.minimum(
-            np.array([block.link_length for block in blocks], dtype=np.float32) / lengths, 1
-        ),
+        size=np.fromiter(map(len, encoded), np.float32),
+        link_share=np.minimum(link_lengths / lengths, 1, dtype=np.float32),
         character_counts=np.add.reduceat(kinds, ends - ending_lengths).view(np.uint8).reshape(-1, 8),
         last_character=np.log2(kinds[ends - 1].astype(np.float32) + 0.5),
         first_copy=np.array([copies.setdefault(text, index) for index, text in enumerate(texts)]),
-        same_shape=np.array([shapes.setdefault(row.tobytes(), len(shapes)) for row in grams.texts[:, :10]]),
         title_match=overlap(grams.texts, " ".join(metadata.stated_titles[:2])) / gram_counts,
-        description_match=overlap(grams.texts, metadata.description) / gram_counts,
+        description_match=overlap(grams.texts, metadata.description[:250] + metadata.stated_body[:250])
+        / gram_counts,
         declared=np.array(
             [
                 *(not metadata.types.isdisjoint(group) for group in _TYPE_GROUPS),

@@ -5,7 +5,7 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from fetchway.extraction.html.layout import HEADING_LEVELS, LISTS, Box, Layout
+from fetchway.extraction.html.layout import HEADING_LEVELS, Box, Layout
 
 Mask = NDArray[np.bool_]
 
@@ -115,20 +115,3 @@ def _id_repeats_heading(box: Box) -> bool:
     return _NOT_A_LETTER.sub("", heading.text.lower()) == _NOT_A_LETTER.sub(
         "", (box.element.attr("id") or "").lower()
     )
-
-
-def whole_lists(layout: Layout) -> list[tuple[int, int]]:
-    """The ranges of blocks that make up each outermost list of plain items."""
-    items = [0] * len(layout.boxes)
-    for index in range(len(layout.boxes) - 1, 0, -1):
-        box = layout.boxes[index]
-        items[box.parent] += items[index] + (box.tag in ("li", "dd"))
-    ranges = [(0, 0)]
-    for box, count in zip(layout.boxes, items, strict=True):
-        if (
-            (box.tag in LISTS or box.tag == "dl")
-            and box.start >= ranges[-1][1]
-            and 1 < box.end - box.start <= 2 * count
-        ):
-            ranges.append((box.start, box.end))
-    return ranges[1:]

@@ -1,12 +1,14 @@
 """Decides which blocks are kept."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from fetchway.extraction.content.features import find_headline
 from fetchway.extraction.content.grams import Floats
 from fetchway.extraction.content.measures import TAG_CODES, Measures, measure
 from fetchway.extraction.content.model import Model, shipped_model
-from fetchway.extraction.content.rules import Mask, by_markup, whole_lists
+from fetchway.extraction.content.rules import Mask, by_markup
 from fetchway.extraction.html.layout import Layout
 from fetchway.extraction.html.page import VisiblePage
 
@@ -42,14 +44,30 @@ def is_plain(layout: Layout) -> bool:
 
 
 def by_chances(layout: Layout, page: Measures, chances: Floats) -> Mask:
-    for start, end in whole_lists(layout):
-        chances[start:end] = chances[start:end] @ page.size[start:end] / page.size[start:end].sum()
+    size, expected = (np.append(0, amount.cumsum(dtype=float)) for amount in (page.size, page.size * chances))
+    for start, end in _whole_lists(page):
+        chances[start:end] = (expected[end] - expected[start]) / (size[end] - size[start])
     keep = _best_cut(chances, page.size)
     if page.size[keep].sum() < _MIN_KEPT_BYTES:
         keep |= by_markup(layout)
     _keep_what_belongs(page, keep)
-    _fill_plain_gaps(layout, page, keep)
+    _fill_plain_gaps(page, keep)
     return keep
+
+
+def _whole_lists(page: Measures) -> Iterator[tuple[int, int]]:
+    """The range of each outermost list of plain items. Items of many blocks are posts or teasers."""
+    is_item = (page.tag == TAG_CODES["li"]) | (page.tag == TAG_CODES["dd"])
+    items_before = np.bincount(page.start[is_item] + 1, minlength=len(page.box) + 1).cumsum()
+    items, blocks = items_before[page.end] - items_before[page.start], page.end - page.start
+    is_list = (
+        (page.tag >= TAG_CODES["dl"]) & (page.tag <= TAG_CODES["ol"]) & (blocks > 1) & (blocks <= 2 * items)
+    )
+    reach = 0
+    for start, end in zip(page.start[is_list].tolist(), page.end[is_list].tolist(), strict=True):
+        if start >= reach:
+            reach = end
+            yield start, end
 
 
 def _best_cut(chances: Floats, size: Floats) -> Mask:
@@ -75,9 +93,9 @@ def _keep_what_belongs(page: Measures, keep: Mask) -> None:
     keep[headline] |= tag[headline] == TAG_CODES["h1"]
 
 
-def _fill_plain_gaps(layout: Layout, page: Measures, keep: Mask) -> None:
+def _fill_plain_gaps(page: Measures, keep: Mask) -> None:
     """Keep what interrupts kept text without any class or id of its own: templates name what they insert."""
-    named = np.array([box.label.rstrip() != box.tag for box in layout.boxes])
+    named = page.grams.is_named[page.grams.box_label]
     edges = len(keep) + 1
     opened = np.bincount(page.start[named], minlength=edges).cumsum()
     closed = np.bincount(page.end[named], minlength=edges).cumsum()

@@ -6,6 +6,7 @@ from turbohtml import Document
 
 # A page with more text than this has something to read, whatever it embeds.
 MAX_LENGTH = 1200
+_MAX_BARE_LENGTH = 400
 
 _TITLE = re.compile(
     r"(?:just a moment|one moment,? please|attention required|checking your browser|ddos-guard|robot check"
@@ -16,7 +17,8 @@ _TITLE = re.compile(
     re.IGNORECASE,
 )
 _DEMAND = re.compile(
-    r"(?:verify|verifying|confirm|prove|make sure)(?: that)? you(?: are|.re) (?:a |not a )?(?:human|robot|bot)"
+    r"(?:verify|verifying|confirm|prove|make sure)(?: that)? you(?: are|.re) (?:not )?(?:a )?"
+    r"(?:human|robot|bot)"
     r"|checking (?:your browser|if the site connection)|enable javascript and cookies to continue"
     r"|complete the (?:security check|captcha)|unusual traffic from your|press (?:&|and) hold",
     re.IGNORECASE,
@@ -35,7 +37,6 @@ def is_challenge_page(document: Document) -> bool:
     """This changes the document."""
     has_interstitial = _INTERSTITIAL.search(document.html) is not None
     has_widget = document.select_one(_WIDGET) is not None
-    has_script = document.select_one("script, form") is not None
     has_other_purpose = document.select_one(_OTHER_PURPOSE) is not None
     title = document.select_one("title")
     has_title = title is not None and _TITLE.fullmatch(title.text.strip()[:200]) is not None
@@ -44,10 +45,12 @@ def is_challenge_page(document: Document) -> bool:
     )
     if len(text) > MAX_LENGTH or has_other_purpose:
         return False
-    has_demand = _DEMAND.search(text) is not None
-    if len(text) > 400:
-        return has_demand and (has_title or has_interstitial)
-    signs = has_title + has_demand + has_widget
-    return (
-        has_interstitial or signs > 1 or (signs == 1 and len(text) < 150 and (has_script or not has_widget))
-    )
+    demand = _DEMAND.search(text)
+    if len(text) > _MAX_BARE_LENGTH:
+        return demand is not None and (has_title or has_interstitial)
+    if has_interstitial or has_title + bool(demand) + has_widget > 1:
+        return True
+    # One sign is enough only when the page says next to nothing else.
+    if demand:
+        return len(text) < 200 and (demand[0][0].isupper() or text[: demand.start()].endswith("lease "))
+    return (has_title or has_widget) and len(text) < 60

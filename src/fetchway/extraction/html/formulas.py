@@ -1,5 +1,7 @@
 """Replaces each rendered formula by its TeX, once."""
 
+from itertools import islice
+
 from turbohtml import Element, Text
 
 from fetchway.extraction.cleaning import one_line
@@ -18,20 +20,36 @@ _PATTERNS = {
 
 def write_formulas(body: Element) -> None:
     has_source_scripts = False
-    replaced = set()
+    done: set[Element] = set()
     for element in list(body.iter_elements(("math", "script"))):
+        if element in done:
+            continue
         if element.tag == "script":
             kind = element.attr("type") or ""
             if kind.startswith("math/tex"):
                 has_source_scripts = True
                 element.replace_with(_formula(element.text, "display" in kind))
-        elif (rendered := element.closest(_RENDERED) or element) not in replaced:
-            replaced.add(rendered)
-            # MathJax 2 keeps the source in a script beside its output.
-            if not _has_source_script(rendered):
-                rendered.replace_with(_formula(_tex(element), element.attr("display") == "block"))
+            continue
+        rendered = _rendering_of(element)
+        done.update(rendered.iter_elements(("math", "script")))
+        # MathJax 2 keeps the source in a script beside its output.
+        if not _has_source_script(rendered):
+            rendered.replace_with(_formula(_tex(element), element.attr("display") == "block"))
     if has_source_scripts:
         body.remove(".MathJax_Preview, .MathJax_Display, .MathJax, .MathJax_CHTML, .MathJax_SVG")
+
+
+def _rendering_of(math: Element) -> Element:
+    """The element that holds both the MathML and a library's drawing of it."""
+    for holder in islice(math.ancestors, 3):
+        if (
+            isinstance(holder, Element)
+            and holder.tag != "body"
+            and holder.parent
+            and holder.matches(_RENDERED)
+        ):
+            return holder
+    return math
 
 
 def _has_source_script(rendered: Element) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 
 from turbohtml import Document, Element
@@ -50,6 +51,15 @@ class Metadata:
         return self.tags.get("description") or self.tags.get("og:description", "")
 
     @property
+    def stated_body(self) -> str:
+        """How JSON-LD says that the page's article or product description begins."""
+        for thing in _about_the_page(self):
+            is_product = thing.get("@type") in ("Product", "ProductGroup")
+            if isinstance(body := thing.get("description" if is_product else "articleBody"), str):
+                return body
+        return ""
+
+    @cached_property
     def stated_titles(self) -> list[str]:
         headlines = [name_of(thing.get("headline")) for thing in self.things[:20]]
         return list(filter(None, [short_field(self.tags.get("og:title")), *headlines, self.window_title]))

@@ -18,6 +18,7 @@ from fetchway.extraction.html.walker import Resolver, walk
 _SHELL_SIZE = 120
 _MAX_NOTICE_LENGTH = 400
 _FRAME_TAGS = frozenset({"header", "footer", "nav", "aside"})
+_TAB = "[role=tab], [aria-controls], [data-tab]"
 _WAITING = re.compile(
     r"javascript|^loading\b[\w ]{0,30}(?:$|…|\.\.\.)|please wait|加载|đang tải|^[^.]{0,40}(?:…|\.\.\.)$",
     re.IGNORECASE,
@@ -37,6 +38,8 @@ def visible_page(document: Document, *, full: bool = False, resolve: Resolver | 
     """Cut a page into blocks. This changes the document."""
     metadata = read_metadata(document)
     body = next(document.iter_elements("body"), None) or Element("body")
+    if not full:
+        _remove_furniture(body)
     write_formulas(body)
     withheld = remove_unseen(document, body)
     layout = walk(body, full=full, resolve=resolve)
@@ -44,6 +47,18 @@ def visible_page(document: Document, *, full: bool = False, resolve: Resolver | 
         restore(content, withheld)
         layout = walk(body, full=full, resolve=resolve)
     return VisiblePage(metadata, body, layout)
+
+
+def _remove_furniture(body: Element) -> None:
+    """Drop the site's menus and footers unread: they are nearly a third of a page's elements."""
+    for element in list(body.iter_elements(("nav", "footer"))):
+        if element.tag == "footer":
+            is_content = element.closest("article, blockquote, figure, li, main") is not None
+        else:
+            is_content = element.closest("article, main") is not None and element.select_one(_TAB) is not None
+        # An element that was never closed may have swallowed the page.
+        if not is_content and next(element.iter_elements(("h1", "main", "article")), None) is None:
+            element.extract()
 
 
 def _prose(layout: Layout) -> Iterator[str]:

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 # Larger sheets are frameworks and bundles. Reading them would take longer than the rest of the page.
-_MAX_SHEET_LENGTH = 20_000
-_MAX_TOTAL_LENGTH = 50_000
+_MAX_SHEET_LENGTH = 10_000
+_MAX_TOTAL_LENGTH = 20_000
+MAX_DECLARATIONS_LENGTH = 2000
 _MAX_SELECTORS = 100
 
 _ZERO = r"(?:0*\.)?0++(?:[a-z]+|%)?(?:!important)?;"
@@ -26,6 +28,7 @@ _NAME = re.compile(r"[.#][\w-]+")
 _SHOWS = re.compile(r"display|visibility|opacity|height|animation")
 
 
+@lru_cache(maxsize=1024)
 def hides(declarations: str) -> bool:
     """Whether the declarations keep an element's text from being seen."""
     style = _squeezed(declarations)
@@ -45,7 +48,7 @@ def only_resets_font(declarations: str) -> bool:
 
 
 def _squeezed(declarations: str) -> str:
-    return f";{''.join(declarations[:2000].lower().split())};"
+    return f";{''.join(declarations.lower().split())};"
 
 
 def hiding_selectors(sheets: Iterable[str]) -> list[str]:

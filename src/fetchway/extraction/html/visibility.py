@@ -9,9 +9,9 @@ from turbohtml import Comment, Document, Element, Node
 from fetchway.extraction.html import styles
 
 _NEVER_TEXT = (
-    "script,style,template,svg,iframe,object,embed,canvas,video,audio,select,textarea,datalist,"
-    "noframes,noembed"
-)
+    "script style template svg iframe object embed canvas video audio select textarea datalist noframes "
+    "noembed img input source link meta wbr title rt rp"
+).replace(" ", ",")
 _FOR_SCREEN_READERS = frozenset(
     {"sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "screen-reader-only", "offscreen"}
 )
@@ -87,12 +87,9 @@ def _hidden_elements(body: Element, selectors: list[str]) -> list[Element]:
             hidden[element] = None
     if others := [selector for selector in selectors if selector[0] != "."]:
         hidden.update(dict.fromkeys(body.select(",".join(others))))
-    verdicts = {}
     for element in body.select("[style]"):
-        style = element.attr("style") or ""
-        if style not in verdicts:
-            verdicts[style] = styles.hides(style)
-        if verdicts[style] and not (styles.only_resets_font(style) and _sets_font_again(element)):
+        style = (element.attr("style") or "")[: styles.MAX_DECLARATIONS_LENGTH]
+        if styles.hides(style) and not (styles.only_resets_font(style) and _sets_font_again(element)):
             hidden[element] = None
     return list(hidden)
 

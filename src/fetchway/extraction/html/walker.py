@@ -16,12 +16,11 @@ _INLINE, _BOX, _LINK, _DECORATED, _BREAK, _SKIPPED, _SPECIAL = range(7)
 _TAGS = {
     _INLINE: "span b strong i em u small font mark abbr cite time label ins big var ruby picture bdi",
     _BOX: "address article aside blockquote body caption center dd details dialog div dl dt fieldset "
-    "figcaption figure form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu ol p section "
-    "summary tbody td tfoot th thead tr ul",
+    "figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu "
+    "nav ol p section summary tbody td tfoot th thead tr ul",
     _LINK: "a",
     _DECORATED: "kbd samp tt sup sub del s strike q",
     _BREAK: "br",
-    _SKIPPED: "img input source link meta wbr title head rt rp",
 }
 _ROLES = {tag: role for role, tags in _TAGS.items() for tag in tags.split()}
 _ALWAYS_APART = frozenset({"a", "button", "time", "label"})
@@ -31,7 +30,7 @@ _DISCLOSURE = re.compile("accordion|faq|question|collaps", re.IGNORECASE)
 
 
 def walk(root: Element, *, full: bool = False, resolve: Resolver | None = None) -> Layout:
-    """The layout of a tree. Without `full`, menus and buttons are passed over; `resolve` turns links on."""
+    """The layout of a tree. Without `full`, buttons are passed over; `resolve` turns links on."""
     return _Walker(root, full, resolve).run()
 
 
@@ -73,19 +72,20 @@ class _Walker:
                     continue
                 tag = node.tag
                 role = _ROLES.get(tag, _SPECIAL)
-                if role == _SPECIAL:
-                    role = self._special_role(node, tag)
-                if role == _SKIPPED:
-                    continue
-                if role == _BREAK:
-                    self._break_line()
-                    continue
+                if role >= _BREAK:
+                    if role == _BREAK:
+                        self._break_line()
+                        continue
+                    if (role := self._special_role(node, tag)) == _SKIPPED:
+                        continue
+                if name := node.attr("id", ""):
+                    anchors.append((name, len(blocks) + (role == _BOX and bool(pieces))))
                 if role == _BOX:
                     if pieces:
                         self._end_block()
                     self.opener = ""
-                    boxes.append(Box(node, tag, self.box, len(blocks)))
-                    self.box = len(boxes) - 1
+                    parent, self.box = self.box, len(boxes)
+                    boxes.append(Box(node, tag, parent, len(blocks), 0, name or ""))
                 else:
                     if not pieces:
                         self.opener = f"{tag} {node.attr('class', '')}"
@@ -93,8 +93,8 @@ class _Walker:
                         pieces.append(" " if tag in _ALWAYS_APART else inline.SEAM)
                     if role == _LINK:
                         role = self._open_link(node)
-                if name := node.attr("id"):
-                    anchors.append((name, len(blocks)))
+                if role == _INLINE and not len(node):
+                    continue
                 stack.append((nodes, role, tag, len(pieces), len(blocks)))
                 nodes = iter(node)
                 after_element = False
@@ -122,8 +122,6 @@ class _Walker:
             return self._add_code(element)
         if tag == "table":
             return self._add_code(element) if code.is_code_table(element) else _BOX
-        if tag in ("nav", "footer"):
-            return _SKIPPED if not self.full and _is_site_furniture(element) else _BOX
         if tag == "button":
             return _INLINE if self.full or self._opens_content(element) else _SKIPPED
         # Custom elements are laid out by their own styles: one that wraps others is most often a block.
@@ -174,9 +172,7 @@ class _Walker:
             if box.tag == "table":
                 fold_table(layout, index)
             attr = box.element.attr
-            box.label = (
-                f"{box.tag} {attr('role') or attr('itemprop', '')} {attr('id', '')} {attr('class', '')}"
-            )
+            box.label = f"{box.tag} {attr('role') or attr('itemprop', '')} {box.label} {attr('class', '')}"
         elif box.tag not in _EMPTY_BUT_NEEDED:
             del layout.boxes[index:]
         box.end = len(layout.blocks)
@@ -227,10 +223,3 @@ class _Walker:
         self.link_length = 0
         self.last_link_start = -1
         self.opener = ""
-
-
-def _is_site_furniture(element: Element) -> bool:
-    """Whether a `nav` or `footer` can go unread. An unclosed one may have swallowed the page."""
-    if element.tag == "footer" and element.closest("article, blockquote, figure, li, main") is not None:
-        return False
-    return next(element.iter_elements(("h1", "main", "article")), None) is None

@@ -59,7 +59,7 @@ def _check_size(archive: zipfile.ZipFile, media_type: str) -> None:
     limits.enforce(
         sum(member.file_size for member in members), limits.MAX_UNPACKED_BYTES, "bytes when unpacked"
     )
-    most = limits.MAX_SHEET_TAGS if media_type == media.XLSX else limits.MAX_TAGS
+    most = limits.MAX_SHEET_TAGS if media_type == media.XLSX else limits.MAX_OFFICE_TAGS
     tags = 0
     for member in members:
         with archive.open(member) as part:

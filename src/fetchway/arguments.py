@@ -19,9 +19,9 @@ def _not_a_flag(value: object) -> object:
 
 
 def _not_blank(value: str) -> str:
-    if not value.strip():
+    if not (words := value.replace("\0", " ").split()):
         raise ValueError("must not be blank")
-    return " ".join(value.replace("\0", " ").split())
+    return " ".join(words)
 
 
 def _label(value: str) -> str:

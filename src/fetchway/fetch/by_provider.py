@@ -24,13 +24,13 @@ async def download(
             lambda: fetcher.fetch(target.url, fresh=job.arguments.max_age is not None),
             is_last=is_last,
         )
-    may_store = fetcher.cache
+    at_final = permission
     final = urls.follow(target, reply.final_url) if reply.final_url else target
     if final.url != target.url:
         # Too late to stop the request, but not to keep the page from the agent.
         resources.check_host(call, final.host)
         await _check_address(resources, job, final)
-        may_store &= not (await resources.robots.check(call, final)).forbids_storing
+        at_final = await resources.robots.check(call, final)
     entry = Entry(
         *(target.key, "page", final.url, target.host, 0),
         source=name,
@@ -39,7 +39,12 @@ async def download(
         title=reply.title and one_line(reply.title, 500),
         private_addresses=" ".join(resources.network.guard.private_addresses(final.host)),
     )
-    return Download(entry, reply.markdown.encode(errors="replace"), may_store)
+    return Download(
+        entry,
+        reply.markdown.encode(errors="replace"),
+        may_store=fetcher.cache and not at_final.forbids_storing,
+        shares_clearance=at_final.clearance == permission.clearance,
+    )
 
 
 async def _check_address(resources: Resources, job: Job, target: Target) -> None:

@@ -83,7 +83,7 @@ class Fetchers:
         private = {*download.entry.private_addresses.split(), *network.guard.private_addresses(target.host)}
         entry = download.entry._replace(
             private_addresses=" ".join(sorted(private)),
-            robots_clearance=permission.clearance,
+            robots_clearance=permission.clearance if download.shares_clearance else "",
             credentials=network.sites.credentials(target.host),
         )
         return download._replace(entry=entry, may_store=download.may_store and not permission.forbids_storing)

@@ -57,3 +57,5 @@ class Download(NamedTuple):
     body: bytes = b""
     may_store: bool = True
     not_modified: bool = False
+    # False if the page's final URL passed robots.txt on other terms, so that each reader checks both again.
+    shares_clearance: bool = True

@@ -16,19 +16,22 @@ from fetchway.reading.terms import LETTER, query_terms
 INDEXED_LENGTH = 200_000
 # A word is repeated in the index as often as on the page, up to this, so that ranking can count it.
 _MOST_REPEATS = 4
+# PostgreSQL refuses a tsvector over 1 MB, which the character pairs of a long Chinese page would pass.
+_MOST_WORDS = 40_000
 # Letters that LETTER leaves out belong to scripts without spaces, which are indexed in overlapping pairs.
 _TOKEN = re.compile(rf"({LETTER}+|\d+)|((?:(?!{LETTER})[^\W\d_]|[\u0e31-\u0e4e])+)")
-_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
 
 def of_page(title: str | None, text: str) -> str:
-    repeats = Counter({word: min(count, _MOST_REPEATS) for word, count in _count(text).items()})
+    repeats = Counter({word: min(n, _MOST_REPEATS) for word, n in _count(text).most_common(_MOST_WORDS)})
     repeats.update(dict.fromkeys(_count(title or ""), _MOST_REPEATS))
     return " ".join(repeats.elements())
 
 
-def of_query(query: str) -> list[str]:
-    return list(_count(" ".join(term.text for term in query_terms(query))))
+def of_query(query: str, *, with_pairs: bool = True) -> list[str]:
+    # In lower case, so that "JavaScript" stays one word, and finds a page that writes it another way.
+    return list(_count(" ".join(term.text for term in query_terms(query.lower())), with_pairs))
 
 
 def snippet(text: str, query: str, length: int) -> str:
@@ -44,10 +47,10 @@ def snippet(text: str, query: str, length: int) -> str:
     return best.strip()
 
 
-def _count(text: str) -> Counter[str]:
+def _count(text: str, with_pairs: bool = True) -> Counter[str]:
     written: Counter[str] = Counter()
     for (word, unspaced), count in Counter(_TOKEN.findall(unaccented(text))).items():
-        pairs = [unspaced[at : at + 2] for at in range(len(unspaced) - 1)]
+        pairs = [unspaced[at : at + 2] for at in range(len(unspaced) - 1) if with_pairs]
         for part in {word, *_CAMEL_HUMP.split(word)} if word else [*unspaced, *pairs]:
             written[part.casefold()] += count
     stemmed: Counter[str] = Counter()

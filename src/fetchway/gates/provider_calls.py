@@ -57,6 +57,7 @@ async def _in_time(call: Call, name: str, ask: Callable[[], Awaitable[R]], limit
     except TimeoutError:
         # A provider that was left only the end of a deadline has not shown that it is unwell.
         rest = _REST_AFTER_TIMEOUT if limit >= call.timeout / 5 else 0.0
+        # It counts as free, as any call that brought no answer does, although the provider may yet bill it.
         raise ProviderFailure(f"{name} did not answer within {in_words(limit)}.", rest=rest) from None
 
 

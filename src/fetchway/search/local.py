@@ -12,14 +12,13 @@ from fetchway import words
 from fetchway.calls import Call
 from fetchway.fetch.job import MAIN
 from fetchway.fetch.pipeline import FetchPipeline
-from fetchway.providers import dates
+from fetchway.providers import dates, tidy
 from fetchway.providers.base import SearchRequest
 from fetchway.resources import Resources
 from fetchway.results import Code, Hit, Refused
 from fetchway.rules import urls
 from fetchway.rules.days import iso
 from fetchway.rules.domains import DomainLists
-from fetchway.rules.text import one_line
 from fetchway.search.answers import Answer
 from fetchway.store import cache
 from fetchway.store import words as word_index
@@ -74,10 +73,11 @@ class LocalSearch:
         hits: list[Hit] = []
         for offset in range(0, _MOST_CANDIDATES if wanted else 0, _CANDIDATES):
             candidates = await store.scan(word_index.search(store.dialect, wanted, _CANDIDATES, offset))
-            for entry in await asyncio.to_thread(_ranked, candidates, wanted):
-                if not (
-                    self._fetching.stored.may_list(call, entry) and asked.permits(urls.parse(entry.url).host)
-                ):
+            for entry in await asyncio.to_thread(_ranked, candidates, request.query):
+                # A provider follows redirects itself, so two entries may be one page.
+                is_new = all(hit.url != entry.url for hit in hits)
+                is_wanted = is_new and asked.permits(urls.parse(entry.url).host)
+                if not (is_wanted and self._fetching.stored.may_list(call, entry)):
                     continue
                 text = await self._text(call, entry)
                 if text and (text.published or iso(entry.fetched_at)) >= earliest:
@@ -94,15 +94,18 @@ class LocalSearch:
             call, "snippet", opening, query=query, length=_SNIPPET_LENGTH
         )
         return Hit(
-            title=text.title or entry.url,
+            title=tidy.one_line(text.title or entry.url, tidy.TITLE_LENGTH),
             url=entry.url,
-            snippet=one_line(snippet, _SNIPPET_LENGTH),
+            snippet=tidy.one_line(snippet, _SNIPPET_LENGTH),
             published=text.published and text.published[:10],
         )
 
     async def _text(self, call: Call, entry: Entry) -> Rendition | None:
         renditions = self._fetching.renditions
-        _, text = await cache.find(self._resources.store, entry.key, renditions.variant(MAIN))
+        current, text = await cache.find(self._resources.store, entry.key, renditions.variant(MAIN))
+        # Its replacement may have been fetched under another policy.
+        if current is None or current.revision != entry.revision:
+            return None
         try:
             return text or await renditions.render(call, entry, MAIN)
         except Refused as refused:
@@ -111,13 +114,16 @@ class LocalSearch:
             return None
 
 
-def _ranked(candidates: list[tuple[Entry, str]], wanted: list[str]) -> list[Entry]:
+def _ranked(candidates: list[tuple[Entry, str]], query: str) -> list[Entry]:
     """By BM25 within the candidates, so that both engines agree. A page needs half of the query's words."""
+    wanted = words.of_query(query)
+    # Most pairs of characters straddle two words, so they rank a page but are not required of it.
+    needed = words.of_query(query, with_pairs=False)
     counts = [Counter(page_words.split()) for _, page_words in candidates]
     rarity = {word: math.log(1 + len(counts) / (1 + sum(word in page for page in counts))) for word in wanted}
     scored = [
         (sum(rarity[word] * page[word] / (page[word] + 1.2) for word in wanted), entry)
         for (entry, _), page in zip(candidates, counts, strict=True)
-        if 2 * sum(word in page for word in wanted) >= len(wanted)
+        if 2 * sum(word in page for word in needed) >= len(needed)
     ]
     return [entry for _, entry in sorted(scored, key=lambda pair: -pair[0])]

@@ -35,7 +35,7 @@ class SearchPipeline:
     async def search(self, call: Call, arguments: SearchArguments) -> Results:
         resources = self._resources
         request = SearchRequest(
-            *(arguments.query, max(arguments.count, arguments.read), arguments.recency, arguments.language),
+            *(arguments.query, arguments.count, arguments.recency, arguments.language),
             *(arguments.include_domains, arguments.exclude_domains),
         )
         answer = await self._stored(call, request, arguments) or await self._ask(call, request, arguments)

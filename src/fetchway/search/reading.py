@@ -8,7 +8,7 @@ from fetchway.arguments import FetchArguments, SearchArguments
 from fetchway.calls import Call, refusal_for
 from fetchway.fetch.pipeline import FetchPipeline
 from fetchway.resources import Resources
-from fetchway.results import Hit, Page, Refusal
+from fetchway.results import Hit, Page, Refusal, Refused
 from fetchway.rules import urls
 
 _LONGEST_READ = 1_000_000
@@ -31,19 +31,31 @@ async def with_passages(
             for read, hit in zip(reads, top, strict=True)
         )
     )
-    pages = [(result.title, result.text) for result in results if result.ok]
-    max_length = arguments.max_length or resources.settings.max_length
-    texts: list[str] = []
-    if pages:
-        texts, _ = await resources.workers.run(
-            call, "share", pages=pages, query=arguments.query, max_length=max_length
-        )
-    shares = iter(texts)
+    pages = [result for result in results if result.ok]
+    try:
+        shares = iter(await _shares(resources, call, arguments, pages) if pages else ())
+    except Refused as refused:
+        # The search is paid for, so its snippets are still served.
+        results = [replace(refused.refusal, url=result.url) if result.ok else result for result in results]
     read_hits = [
         replace(hit, refusal=result) if isinstance(result, Refusal) else replace(hit, text=next(shares))
         for hit, result in zip(top, results, strict=True)
     ]
     return read_hits + hits[arguments.read :], sum(read.micro_usd for read in reads)
+
+
+async def _shares(
+    resources: Resources, call: Call, arguments: SearchArguments, pages: list[Page]
+) -> list[str]:
+
+    texts, _ = await resources.workers.run(
+        call,
+        "share",
+        pages=[(page.title, page.text) for page in pages],
+        query=arguments.query,
+        max_length=arguments.max_length or resources.settings.max_length,
+    )
+    return list(texts)
 
 
 async def _read(

@@ -44,7 +44,9 @@ class Fetchers:
             except ProviderFailure as failure:
                 setbacks.append(failure.target or failure)
             except Refused as refused:
-                setbacks.append(refused)
+                # What the browser made of a shell outranks a later fetcher's advice to use one.
+                is_old_news = of_page and of_page[-1].code == refused.code == Code.NEEDS_JAVASCRIPT
+                setbacks.append(of_page[-1] if is_old_news and name != "browser" else refused)
             if isinstance(setbacks[-1], Refused) and not _another_may_succeed(setbacks[-1]):
                 break
         if isinstance(setbacks[-1], Refused):

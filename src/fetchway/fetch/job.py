@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from fetchway.arguments import FetchArguments
 from fetchway.calls import Call
+from fetchway.results import Refused
 from fetchway.store.cache import REDIRECT_KINDS, Entry, Rendition
 
 if TYPE_CHECKING:
@@ -57,5 +58,7 @@ class Download(NamedTuple):
     body: bytes = b""
     may_store: bool = True
     not_modified: bool = False
+    # From the browser, to stand in for extraction's advice to use one.
+    if_still_a_shell: Refused | None = None
     # False if the page's final URL passed robots.txt on other terms, so that each reader checks both again.
     shares_clearance: bool = True

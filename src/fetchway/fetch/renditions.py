@@ -32,6 +32,8 @@ class Renditions:
             main, body = await self._convert(job.call, "ingest", download.body, entry, MAIN)
         except Refused as refused:
             if job.form != RAW or refused.code not in UNREADABLE or not download.body:
+                if refused.code == Code.NEEDS_JAVASCRIPT and download.if_still_a_shell:
+                    raise download.if_still_a_shell from None
                 raise
             source, body = await self._convert(job.call, "ingest", download.body, entry, RAW)
             raw = _rendition(source, entry)

@@ -3,12 +3,14 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from fetchway.extras import require
 from fetchway.rules.addresses import AddressRules
 from fetchway.settings import Settings
 from fetchway.web.guard import Guard
 from fetchway.web.sites import Sites
 
 if TYPE_CHECKING:
+    from fetchway.web.browser.pool import BrowserPool
     from fetchway.web.client import Client, CookieJar
 
 
@@ -17,12 +19,20 @@ class Network:
         self._settings = settings
         self.guard = Guard(AddressRules(settings.allow_private))
         self.sites = Sites(settings)
+        if any("browser" in (place.fetchers or ()) for place in (settings, *settings.sites)):
+            require("playwright", "browser", "fetchers: browser")
 
     @cached_property
     def client(self) -> "Client":
         from fetchway.web.client import Client
 
         return Client(self._settings, self.guard)
+
+    @cached_property
+    def browser(self) -> "BrowserPool":
+        from fetchway.web.browser.pool import BrowserPool
+
+        return BrowserPool(self._settings)
 
     def new_cookie_jar(self) -> "CookieJar":
         from fetchway.web.client import CookieJar
@@ -40,4 +50,6 @@ class Network:
     async def close(self) -> None:
         if "client" in vars(self):
             await self.client.close()
+        if "browser" in vars(self):
+            await self.browser.close()
         self.guard.close()

@@ -1,0 +1,146 @@
+"""Building one page in a tab, and reading what it became."""
+
+import asyncio
+import json
+import time
+from contextlib import suppress
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+from playwright.async_api import Error
+
+from fetchway.calls import Call
+from fetchway.results import Code, Refused
+from fetchway.rules import urls
+from fetchway.rules.urls import Target
+from fetchway.web.browser.chromium import Tab
+from fetchway.web.browser.ledger import Ledger, too_large
+from fetchway.web.browser.settling import Progress, Settling
+from fetchway.web.browser.traffic import Gates, Traffic
+from fetchway.web.replies import Reply
+
+_PROGRESS, _SNAPSHOT = (
+    files("fetchway.web.browser").joinpath(name).read_text("utf-8") for name in ("progress.js", "snapshot.js")
+)
+_LOOK_EVERY = 0.07
+# Of the deadline, a quarter up to this many seconds is kept for reading the page.
+_RESERVE = 4.0
+
+
+class Rendered(NamedTuple):
+    final: Target
+    reply: Reply
+    # The deadline came before the page had settled.
+    is_cut_short: bool = False
+    ran_out_of_requests: bool = False
+
+
+class Render:
+    def __init__(self, tab: Tab, gates: Gates, ledger: Ledger, proxy_password: str) -> None:
+        self._tab = tab
+        self._ledger = ledger
+        self._traffic = Traffic(tab.devtools, gates, ledger, proxy_password)
+
+    async def run(self, call: Call, target: Target) -> Rendered:
+        ending = self._ledger.ending
+        self._tab.page.on("crash", lambda _: self._ledger.end(_crashed()))
+        self._tab.page.on("close", lambda _: self._ledger.end(_crashed()))
+        building = asyncio.create_task(self._build(call, target))
+        try:
+            async with call.until_deadline(f"the browser was building the page of {target.authority}"):
+                await asyncio.wait([building, ending], return_when=asyncio.FIRST_COMPLETED)
+            if not ending.done():
+                return building.result()
+            if isinstance(outcome := ending.result(), Exception):
+                raise outcome
+            return Rendered(self._traffic.destination or target, outcome)
+        except Error:
+            raise _crashed() from None
+        finally:
+            building.cancel()
+            await self._traffic.stop()
+            await asyncio.gather(building, return_exceptions=True)
+
+    async def _build(self, call: Call, target: Target) -> Rendered:
+        traffic = self._traffic
+        await traffic.start()
+        started = await self._tab.devtools.send("Page.navigate", {"url": target.with_route})
+        if failure := started.get("errorText"):
+            raise traffic.network_error(failure, target)
+        while True:
+            is_settled = await self._settle(call)
+            if not is_settled:
+                await self._stop_scripts()
+            document = traffic.document
+            snapshot = await self._evaluate(_SNAPSHOT, self._ledger.max_bytes)
+            # Otherwise the page moved on while it was being read.
+            if snapshot and document and document is traffic.document and not traffic.is_navigating:
+                break
+            await asyncio.sleep(_LOOK_EVERY)
+        (final, reply), (address, html) = document, snapshot
+        if html is None or len(body := html.encode()) > self._ledger.max_bytes:
+            raise too_large("The built page", self._ledger.max_bytes)
+        with suppress(Refused):
+            # An application may rewrite its own address, and its links are relative to the new one.
+            final = shown if (shown := urls.parse(address)).origin == final.origin else final
+        headers = {**reply.headers, "content-type": "text/html; charset=utf-8"}
+        return Rendered(
+            final, Reply(reply.status, headers, body), not is_settled, traffic.ran_out_of_requests
+        )
+
+    async def _settle(self, call: Call) -> bool:
+        traffic = self._traffic
+        document, settling = None, Settling(time.monotonic())
+        with suppress(TimeoutError):
+            async with asyncio.timeout(call.time_left - min(call.timeout / 4, _RESERVE)):
+                while True:
+                    await asyncio.sleep(_LOOK_EVERY)
+                    # Taken first, so that a long script, which delays the answer, does not pass for quiet.
+                    asked_at = time.monotonic()
+                    progress = Progress(*await self._evaluate(_PROGRESS) or ())
+                    if traffic.is_navigating or document is not traffic.document:
+                        document, settling = traffic.document, Settling(time.monotonic())
+                    elif settling.is_settled(progress, traffic.last_busy, asked_at):
+                        return True
+        return False
+
+    async def _stop_scripts(self) -> None:
+        """A script that never returns would keep the page from being read."""
+        devtools = self._tab.devtools
+        disabling = asyncio.ensure_future(
+            devtools.send("Emulation.setScriptExecutionDisabled", {"value": True})
+        )
+        answer = asyncio.ensure_future(self._evaluate("() => true"))
+        try:
+            while (await asyncio.wait([disabling, answer], timeout=0.2))[1]:
+                with suppress(Error):
+                    await devtools.send("Runtime.terminateExecution")
+        finally:
+            disabling.cancel()
+            answer.cancel()
+            await asyncio.gather(disabling, answer, return_exceptions=True)
+
+    async def _evaluate(self, function: str, *arguments: object) -> Any:
+        """Runs in a world of its own, which the page's scripts cannot alter. None if the document went away."""
+        devtools = self._tab.devtools
+        try:
+            world = await devtools.send(
+                "Page.createIsolatedWorld", {"frameId": self._traffic.frame, "worldName": "fetchway"}
+            )
+            answer = await devtools.send(
+                "Runtime.evaluate",
+                {
+                    "expression": f"({function})(...{json.dumps(arguments)})",
+                    "contextId": world["executionContextId"],
+                    "returnByValue": True,
+                },
+            )
+        except Error:
+            return None
+        return answer["result"].get("value")
+
+
+def _crashed() -> Refused:
+    return Refused(
+        Code.INTERNAL_ERROR, "The browser crashed on this page. Try once more, or use another source."
+    )

@@ -11,8 +11,8 @@ from fetchway.rules.days import day_of, days_until, iso
 from fetchway.rules.money import to_micro, to_usd
 from fetchway.settings import Settings
 from fetchway.store import calls, spending, totals
-from fetchway.store.engine import Row, Transaction
-from fetchway.store.spending import ALL, EVERYONE, PROVIDER, Amount
+from fetchway.store.engine import Engine, Row, Transaction
+from fetchway.store.spending import ALL, EVERYONE, PROVIDER, Account, Amount
 from fetchway.store.totals import Sums
 
 _LEADERS = 10
@@ -50,6 +50,15 @@ def report(settings: Settings, caller: Caller, day_count: int, now: float) -> Tr
         "repeated_urls": (yield from calls.most_repeated(owner, first_moment, _LEADERS)),
         "month": _month(charged, today.name),
     }
+
+
+async def budgets_today(
+    settings: Settings, store: Engine, caller: Caller
+) -> dict[str, dict[str, float | None]]:
+    """The report's `budgets` alone, in one quick read."""
+    today = day_of(store.now(), settings.timezone).name
+    used = await spending.balance(store, Account(EVERYONE if caller.admin else caller.name, today, ALL))
+    return _budgets(settings if caller.admin else caller, used)
 
 
 def _figures(sums: Sums, codes: Counter[str] | None = None) -> dict[str, Any]:

@@ -34,7 +34,10 @@ class LogRow(NamedTuple):
 
 
 class Filter(NamedTuple):
-    """Which rows to list. `text` is looked for in the URL and the query; `before` is a row's id."""
+    """Which rows to list. `text` is looked for in the URL and the query; `before` is a row's id.
+
+    `outcome` is one of OUTCOMES.
+    """
 
     key: str | None = None
     run: str | None = None
@@ -43,8 +46,14 @@ class Filter(NamedTuple):
     domain: str | None = None
     text: str | None = None
     before: int | None = None
+    outcome: str | None = None
 
 
+OUTCOMES = {
+    "hit": "cached = 1 AND outbound = 0",
+    "miss": "code IS NULL AND (cached = 0 OR outbound > 0)",
+    "refused": "code IS NOT NULL",
+}
 SHOWN_COLUMNS = ("id", *LogRow._fields[:-2])
 _INSERT = insert_into("calls", LogRow._fields)
 
@@ -64,10 +73,10 @@ async def repeats_elsewhere(store: Engine, fingerprint: int, since: str, gateway
 
 
 def newest(wanted: Filter, limit: int) -> Transaction[list[dict[str, Any]]]:
-    conditions = ["TRUE"]
+    conditions = [OUTCOMES[wanted.outcome] if wanted.outcome else "TRUE"]
     parameters: list[object] = [limit]
     for name, value in wanted._asdict().items():
-        if value is None:
+        if value is None or name == "outcome":
             continue
         parameters.append(value)
         given = f"${len(parameters)}"

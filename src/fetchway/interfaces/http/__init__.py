@@ -1,0 +1,1 @@
+"""The server: the HTTP API, MCP over HTTP, routes for existing clients, metrics and the dashboard."""

@@ -1,0 +1,108 @@
+"""The application: every route, behind the guard."""
+
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+from starlette.exceptions import HTTPException
+
+from fetchway import usage
+from fetchway._version import __version__
+from fetchway.interfaces import mcp_server
+from fetchway.interfaces.http import api, compatible, dashboard
+from fetchway.interfaces.http.access import Access
+from fetchway.interfaces.http.guard import HEALTH, Guard, Visit, visit_of
+from fetchway.interfaces.http.limits import Limits
+from fetchway.interfaces.http.metrics import Metrics
+from fetchway.interfaces.http.replies import Rejected, json_response
+from fetchway.interfaces.http.shapes import GUARD_RESPONSES, Done
+from fetchway.results import Code, Refusal, Refused
+from fetchway.service import Service
+
+
+class _App(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """Adds the key, which FastAPI does not know of because the guard checks it."""
+        document = super().openapi()
+        document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+        document["security"] = [{"key": []}]
+        return document
+
+
+def build(service: Service, limits: Limits, *, needs_key: bool = False) -> Guard:
+    # With no sessions each request is judged by its own key, and any server of several can answer it.
+    mcp = StreamableHTTPSessionManager(
+        mcp_server.build(service, _identify), json_response=True, stateless=True
+    )
+    app = _App(
+        title="fetchway",
+        summary="The search and fetch layer for LLM agents.",
+        version=__version__,
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+        lifespan=lambda _app: mcp.run(),
+        exception_handlers=dict.fromkeys((Rejected, Refused, HTTPException, Exception), _explain),
+    )
+    access, metrics = Access(service.store, needs_key), Metrics()
+    service.resources.log.observer = metrics.count_call
+    guard = Guard(app, access, limits, metrics.count_rejection)
+
+    api.add_routes(app, service)
+    app.add_route("/mcp", StreamableHTTPASGIApp(mcp))  # type: ignore[arg-type]
+    compatible.add_routes(app, service)
+    dashboard.add_routes(app, service, access)
+
+    @app.get(
+        HEALTH,
+        tags=["Operations"],
+        response_model=Done,
+        response_description="The server and its store work.",
+        responses={503: {"model": Refusal, "description": "The store is down."}},
+        openapi_extra={"security": []},
+    )
+    async def health() -> Response:
+        """Says whether the server can serve. It needs no key."""
+        await access.check_store()
+        return json_response({"ok": True})
+
+    @app.get(
+        "/metrics",
+        name="metrics",
+        tags=["Operations"],
+        response_class=Response,
+        responses={
+            200: {"description": "Prometheus text.", "content": {"text/plain": {}}},
+            **GUARD_RESPONSES,
+        },
+    )
+    async def exposition(request: Request) -> Response:
+        """Reports the caller's own figures to Prometheus, or everyone's for an admin key."""
+        caller = visit_of(request).caller
+        budgets = await usage.budgets_today(service.settings, service.store, caller)
+        return Response(
+            metrics.exposition(caller, budgets, guard.in_flight), media_type=CONTENT_TYPE_PLAIN_0_0_4
+        )
+
+    return guard
+
+
+def _identify(context: mcp_server.Context) -> Visit:
+    assert context.request
+    return visit_of(context.request)
+
+
+async def _explain(request: Request, error: Exception) -> Response:
+    if isinstance(error, Rejected):
+        rejected = error
+    elif isinstance(error, Refused):
+        rejected = Rejected(503, error.refusal, {"Retry-After": "5"})
+    elif isinstance(error, HTTPException):
+        reason = f"{error.detail.rstrip('.')}. /docs lists what this server offers."
+        rejected = Rejected(error.status_code, Refusal(Code.INVALID_REQUEST, reason), error.headers)
+    else:
+        reason = f"fetchway met a bug ({type(error).__name__}), and logged its traceback."
+        rejected = Rejected(500, Refusal(Code.INTERNAL_ERROR, reason))
+    return rejected.response(request.scope["path"])

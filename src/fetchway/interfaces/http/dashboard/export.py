@@ -1,0 +1,26 @@
+"""Log rows as CSV that is safe to open in a spreadsheet."""
+
+import csv
+import io
+from collections.abc import Iterable, Mapping
+
+from fetchway.store.calls import SHOWN_COLUMNS
+
+# A spreadsheet takes a cell that starts with one of these for a formula.
+_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+
+
+def header() -> str:
+    # Without the byte-order mark Excel does not read the file as UTF-8.
+    return "\ufeff" + ",".join(SHOWN_COLUMNS) + "\r\n"
+
+
+def lines(rows: Iterable[Mapping[str, object]]) -> str:
+    written = io.StringIO()
+    writer = csv.writer(written)
+    writer.writerows([_inert(row[column]) for column in SHOWN_COLUMNS] for row in rows)
+    return written.getvalue()
+
+
+def _inert(value: object) -> object:
+    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS) else value

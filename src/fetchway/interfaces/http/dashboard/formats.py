@@ -1,0 +1,60 @@
+"""Figures and times as a reader wants them."""
+
+import re
+from collections.abc import Callable
+from datetime import date, datetime, tzinfo
+from typing import Any
+
+from markupsafe import Markup, escape
+
+
+def count(number: float) -> str:
+    return f"{number:,.0f}"
+
+
+def compact(number: float) -> str:
+    """Three significant digits: 950, 12.4k, 3.1M."""
+    rounded = float(f"{number:.3g}")
+    for size, suffix in ((10**9, "B"), (10**6, "M"), (10**3, "k")):
+        if rounded >= size:
+            return f"{rounded / size:g}{suffix}"
+    return f"{rounded:g}"
+
+
+def money(usd: float) -> str:
+    """Cents, or two significant digits of an amount that is small, as one call's price is."""
+    if usd >= 0.1 or not usd:
+        return f"${usd:,.2f}"
+    return "$" + f"{float(f'{usd:.2g}'):.7f}".rstrip("0").ljust(4, "0")
+
+
+def percent(share: float) -> str:
+    return f"{share:.0%}"
+
+
+def duration(milliseconds: float) -> str:
+    if milliseconds < 999.5:
+        return f"{milliseconds:.{int(milliseconds < 9.95)}f} ms"
+    if milliseconds < 59_950:
+        return f"{milliseconds / 1000:.1f} s"
+    minutes, seconds = divmod(round(milliseconds / 1000), 60)
+    return f"{minutes} min {seconds} s" if minutes < 60 else f"{minutes // 60:,} h {minutes % 60} min"
+
+
+def day(name: str) -> str:
+    parsed = date.fromisoformat(name[:10])
+    return f"{parsed.day} {parsed:%b}"
+
+
+def local(zone: tzinfo, moment: str) -> str:
+    return f"{datetime.fromisoformat(moment).astimezone(zone):%Y-%m-%d %H:%M:%S}"
+
+
+def with_code(text: str) -> Markup:
+    """Sets what stands between backticks as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    function.__name__: function for function in (count, compact, money, percent, duration, day, with_code)
+}

@@ -1,0 +1,41 @@
+"""A box to try a URL, and see exactly what an agent would get."""
+
+import secrets
+import time
+
+from fastapi import FastAPI, Request, Response
+
+from fetchway.interfaces.http.dashboard.pages import Pages, form_of
+from fetchway.interfaces.http.guard import visit_of
+from fetchway.reading.tokens import estimate_tokens
+from fetchway.service import Service
+from fetchway.tools.dispatch import call_tool
+
+_FIELDS = ("url", "query", "section", "start_index", "max_length", "links", "full", "raw", "refresh")
+
+
+def add_routes(app: FastAPI, service: Service, pages: Pages) -> None:
+    @app.get("/try", include_in_schema=False)
+    async def empty_box(request: Request) -> Response:
+        """A link may fill the box in, but only the button spends anything."""
+        given = {name: request.query_params.get(name, "") for name in _FIELDS}
+        return pages.render(request, "try", given=given, answer=None)
+
+    @app.post("/try", include_in_schema=False)
+    async def attempt(request: Request) -> Response:
+        form, caller, run = await form_of(request), visit_of(request).caller, None
+        given = {name: form.get(name, "") for name in _FIELDS}
+        if service.settings.known_urls_only:
+            # As when a user gives an agent the URL.
+            run = f"dashboard-{secrets.token_hex(4)}"
+            await service.trust({"text": given["url"], "run": run}, caller)
+        began = time.monotonic()
+        answer = await call_tool(service, "fetch", given, run, caller)
+        return pages.render(
+            request,
+            "try",
+            given=given,
+            answer=answer,
+            took_ms=(time.monotonic() - began) * 1000,
+            tokens=estimate_tokens(answer.text),
+        )

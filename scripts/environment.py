@@ -1,4 +1,4 @@
-"""Makes or refreshes the checkout's environment, .venv. With --dev it also gets every extra and the test tools."""
+"""Makes or refreshes .venv. With --dev it also gets every extra and the test tools."""
 
 import hashlib
 import os

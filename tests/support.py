@@ -7,8 +7,9 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 
+import psutil
 import pytest
 
 # What lets a gateway reach the tests' sites, at full speed.
@@ -55,6 +56,15 @@ def command(*arguments, **options):
     """Runs the real `fetchway` command."""
     options = {"encoding": "utf-8", "capture_output": True, "timeout": 120} | options
     return subprocess.run([*FETCHWAY, *map(str, arguments)], **options)
+
+
+def workers():
+    """This process's extraction workers."""
+    found = []
+    for child in psutil.Process().children():
+        with suppress(psutil.Error):
+            found += [child] * ("fetchway.workers" in child.cmdline())
+    return found
 
 
 def wait_until(condition, seconds=30):

@@ -95,16 +95,20 @@ class CallLog:
         await asyncio.shield(self._flush())
 
     async def close(self) -> None:
-        await self._flush()
         if self._timer:
             self._timer.cancel()
             await asyncio.wait([self._timer])
+        await self._flush()
 
     async def _flush_soon(self) -> None:
         try:
             while self._pending:
                 await asyncio.sleep(_DELAY_WHILE_STORE_IS_DOWN if self._is_store_down else _DELAY)
                 await self.flush()
+        except asyncio.CancelledError:
+            # The loop is ending, perhaps with the gateway still open.
+            await self._flush()
+            raise
         finally:
             self._timer = None
 

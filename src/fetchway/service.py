@@ -125,10 +125,13 @@ class Service:
         self._in_flight += 1
         try:
             try:
+                await self._open(call)
                 served = await work(call, given)
                 await self.resources.budgets.charge_tokens(call, served.tokens)
                 result = served
             except Exception as error:
+                if call.url is None and isinstance(url := given.get("url"), str):
+                    call.url = urls.without_credentials(url)
                 result = refusal_for(error, call)
             finally:
                 self.resources.log.add(call, result, time.monotonic() - began)
@@ -142,21 +145,15 @@ class Service:
                 self._drained.set()
 
     async def _fetch(self, call: Call, given: Given) -> Page:
-        try:
-            arguments = FetchArguments.checked(given)
-            target = urls.parse(arguments.url)
-        except Refused:
-            call.url = urls.without_credentials(url) if isinstance(url := given.get("url"), str) else None
-            raise
+        arguments = FetchArguments.checked(given)
+        target = urls.parse(arguments.url)
         call.url, call.domain = target.url, target.host
-        await self._open(call)
         if call.run:
             await self.resources.repeats.check(call, vars(arguments) | {"url": target.written})
         return await self._fetching.fetch(call, arguments, target)
 
     async def _search(self, call: Call, given: Given) -> Results:
         arguments = SearchArguments.checked(given)
-        await self._open(call)
         if call.run:
             await self.resources.repeats.check(call, vars(arguments))
         return await self._searching.search(call, arguments)

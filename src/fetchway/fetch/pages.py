@@ -15,7 +15,7 @@ from fetchway.store.cache import Rendition
 
 # Past these lengths the work would hold up the loop for longer than a trip to a worker takes.
 _LONGEST_QUERIED_INLINE = 20_000
-_LONGEST_SLICED_INLINE = 1_000_000
+_LONGEST_SLICED_INLINE = 300_000
 
 
 async def view(resources: Resources, job: Job, copy: Copy, fragment: str) -> Page:

@@ -26,7 +26,11 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 _NEEDS_RECODING = re.compile(r"%[0-9a-fA-F]{2}|[^A-Za-z0-9._~!$&'()*+,;=:@/?\[\]-]")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 _TRACKING = re.compile(r"(?:utm_\w*|gclid|fbclid|msclkid|mc_eid)(?:=|$)", re.IGNORECASE)
-_IN_TEXT = re.compile(r"https?://[^\s<>\"`]+|(?<![\w@./-])(?:[a-z0-9-]++\.)++[a-z]{2,}+[^\s<>\"`]*", re.I)
+_REST_OF_URL = r"[^\s<>\"`。，；：！？、）」]"
+_IN_TEXT = re.compile(
+    rf"https?://{_REST_OF_URL}+|(?<![a-z0-9_@./-])(?:[a-z0-9-]++\.(?=[a-z0-9]))++[a-z]{{2,}}+{_REST_OF_URL}*",
+    re.IGNORECASE,
+)
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
@@ -103,8 +107,8 @@ def found_in(text: str) -> list[str]:
     found = []
     for match in _IN_TEXT.finditer(text):
         for written in match[0].split("]("):
-            trimmed = written.rstrip(".,;:!?'*。，；：！？")
-            found += [written, trimmed, trimmed.removesuffix(")"), trimmed.rstrip(")]}.）」")]
+            trimmed = written.rstrip(".,;:!?'*")
+            found += [written, trimmed, trimmed.removesuffix(")"), trimmed.rstrip(")]}.")]
     return list(dict.fromkeys(found))
 
 

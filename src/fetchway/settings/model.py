@@ -128,7 +128,7 @@ class Settings(_Table):
     timeout: Duration = _setting(20.0, "one deadline for a whole call", gt=0)
     max_bytes: Size = _setting(ByteSize(25 * 10**6), "largest body, after decompression")
     proxy: Annotated[values.HttpUrl | None, MaybeNone] = _setting(None, "an HTTP proxy", repr=False)
-    ca_bundle: Annotated[values.ExistingFile | None, MaybeNone] = _setting(
+    ca_bundle: Annotated[values.CertificateFile | None, MaybeNone] = _setting(
         None, "a PEM file of extra trusted certificates"
     )
     extractor: Literal["builtin", "trafilatura"] = _setting("builtin", "builtin or trafilatura")

@@ -5,6 +5,7 @@ import ipaddress
 import math
 import os
 import re
+import ssl
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
@@ -83,9 +84,13 @@ def _timezone(value: str) -> str:
     return value
 
 
-def _existing_file(value: str) -> str:
-    if not Path(value).is_file():
-        raise ValueError(f"there is no file at {value}")
+def _certificates(value: str) -> str:
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(value)
+    except ssl.SSLError:
+        raise ValueError(f"{value} holds no certificate in PEM form") from None
+    except OSError as error:
+        raise ValueError(f"cannot read {value}: {error.strerror}") from None
     return value
 
 
@@ -128,5 +133,5 @@ HeaderName = Annotated[str, AfterValidator(_header_name)]
 HeaderValue = Annotated[str, AfterValidator(_header_value)]
 Timezone = Annotated[str, AfterValidator(_timezone)]
 FilePath = Annotated[str, BeforeValidator(_path)]
-ExistingFile = Annotated[FilePath, AfterValidator(_existing_file)]
+CertificateFile = Annotated[FilePath, AfterValidator(_certificates)]
 StoreLocation = Annotated[FilePath, AfterValidator(_store)]

@@ -68,8 +68,7 @@ class Client:
         try:
             async with self._session.get(
                 url,
-                headers=headers,
-                cookies=cookies.filter_cookies(url) if len(cookies) else None,
+                headers=_with_cookies(headers, cookies, url) if cookies else headers,
                 allow_redirects=False,
                 ssl=self._tls_context() if url.scheme == "https" else True,
             ) as response:
@@ -101,6 +100,14 @@ class Client:
                 return await _read(response, _ERROR_BODY_LIMIT, must_be_page=False)
             return b""
         return await _read(response, cut_at or self._settings.max_bytes, must_be_page=cut_at is None)
+
+
+def _with_cookies(headers: Mapping[str, str], cookies: CookieJar, url: URL) -> dict[str, str]:
+    """aiohttp would put quotes around a value such as a/b, and the site would not know its own cookie."""
+    others = {name: value for name, value in headers.items() if name.lower() != "cookie"}
+    pairs = [value for name, value in headers.items() if name not in others]
+    pairs += [f"{name}={cookie.coded_value}" for name, cookie in cookies.filter_cookies(url).items()]
+    return others | {"Cookie": "; ".join(pairs)} if pairs else others
 
 
 async def _read(response: aiohttp.ClientResponse, limit: int, *, must_be_page: bool) -> bytes:

@@ -62,7 +62,8 @@ class WorkerPool:
     def warm_up(self) -> None:
         """Starts the first worker ahead of need, so that it loads while a page downloads."""
         if not self._workers:
-            self._idle.append(self._start())
+            with suppress(OSError):  # The first job will meet the same fault, and report it.
+                self._idle.append(self._start())
 
     async def run(
         self, call: Call, name: str, payload: bytes = b"", /, **arguments: Any

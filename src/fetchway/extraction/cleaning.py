@@ -8,6 +8,8 @@ _INVISIBLE = re.compile(
     "[\0-\x08\x0b\x0e-\x1f\x7f-\x9f\xad\u200b\u202a-\u202e\u2060-\u2069\ud800-\udfff\ufeff"
     "\U000e0000-\U000e007f]"
 )
+_STRETCH_LENGTH = 100_000
+_STRETCH = re.compile(rf".{{1,{_STRETCH_LENGTH}}}\S*", re.DOTALL)
 
 
 def clean(text: str) -> str:
@@ -22,7 +24,10 @@ def without_surrogates(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    return " ".join(text.split())
+    if len(text) < _STRETCH_LENGTH:
+        return " ".join(text.split())
+    # A list of all its words would take twenty times the text's memory.
+    return " ".join(filter(None, (" ".join(stretch.split()) for stretch in _STRETCH.findall(text))))
 
 
 def short_field(value: object) -> str | None:

@@ -3,7 +3,7 @@
 from fetchway.results import Code, Refused
 
 MAX_MARKUP_BYTES = 10_000_000
-MAX_TAGS = 400_000
+MAX_ELEMENTS = 200_000
 MAX_FEED_ENTRIES = 1_000
 MAX_PDF_PAGES = 2_000
 MAX_UNPACKED_BYTES = 50_000_000
@@ -24,5 +24,7 @@ def enforce(amount: int, limit: int, unit: str) -> None:
 
 def enforce_markup(content: bytes | str) -> None:
     enforce(len(content), MAX_MARKUP_BYTES, "bytes of markup")
-    if len(content) > MAX_TAGS:
-        enforce(content.count("<") if isinstance(content, str) else content.count(b"<"), MAX_TAGS, "tags")
+    # An element takes at least three bytes, so most pages need no counting.
+    if len(content) > 3 * MAX_ELEMENTS:
+        markup = content.encode(errors="ignore") if isinstance(content, str) else content
+        enforce(markup.count(b"<") - markup.count(b"</"), MAX_ELEMENTS, "elements")

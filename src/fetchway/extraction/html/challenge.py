@@ -4,6 +4,8 @@ import re
 
 from turbohtml import Document
 
+from fetchway.extraction.cleaning import one_line
+
 # A page with more text than this has something to read, whatever it embeds.
 MAX_LENGTH = 1200
 _MAX_BARE_LENGTH = 400
@@ -40,9 +42,7 @@ def is_challenge_page(document: Document) -> bool:
     has_other_purpose = document.select_one(_OTHER_PURPOSE) is not None
     title = document.select_one("title")
     has_title = title is not None and _TITLE.fullmatch(title.text.strip()[:200]) is not None
-    text = " ".join(
-        " ".join(document.remove("head, script, style, template, svg, nav, footer").strings).split()
-    )
+    text = one_line(" ".join(document.remove("head, script, style, template, svg, nav, footer").strings))
     if len(text) > MAX_LENGTH or has_other_purpose:
         return False
     demand = _DEMAND.search(text)

@@ -23,7 +23,7 @@ _SIMPLE_SCRIPT = re.compile(r"[-−+]?[\d.,]+|\w+|\S")
 def join(pieces: list[str]) -> str:
     text = "".join(pieces)
     if "\0" not in text:
-        return " ".join(text.split())
+        return one_line(text)
     text = _SEAM_BETWEEN_WORDS.sub(" ", text).replace(SEAM, "")
     return "\n".join(filter(None, map(one_line, text.split(LINE_BREAK))))
 

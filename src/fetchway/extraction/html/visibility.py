@@ -46,7 +46,8 @@ def remove_unseen(document: Document, body: Element) -> list[Withheld]:
     controls = _Controls(body)
     withheld = []
     for element in _hidden_elements(body, selectors):
-        if element.tag != "noscript" and controls.can_reveal(element):
+        # An element has no parent once the hidden cell that held it has been cleared.
+        if element.parent is None or (element.tag != "noscript" and controls.can_reveal(element)):
             continue
         if element.tag in ("td", "th"):
             # The cell keeps its place, so that its neighbours stay under their headers.

@@ -1,0 +1,59 @@
+import gzip
+import json
+
+import numpy as np
+import pytest
+
+from benchmarks.corpus import read_corpus, word_f1
+from training.examples import fold_of, read_example
+from training.labels import label_blocks
+
+
+def test_metric_counts_each_ideograph_as_a_word():
+    assert word_f1("# High water 潮汐", "high water 潮") == pytest.approx(2 * 3 / 7)
+
+
+def test_of_two_equal_blocks_only_the_one_among_content_is_labelled():
+    blocks = [
+        "High water at noon",
+        "Home",
+        "About us",
+        "Contact the office by post or by telephone on any working day",
+    ]
+    blocks += ["Pilots read the tables daily", "High water at noon", "Ferries leave soon after"]
+    assert label_blocks(blocks, "\n".join(blocks[4:])).tolist() == [0, 0, 0, 0, 1, 1, 1]
+
+
+def test_subdomains_share_a_fold():
+    assert len({fold_of(f"{name}.harbour.co.uk", 1000) for name in ("a", "b", "c.d")}) == 1
+    assert fold_of("harbour.co.uk", 1000) != fold_of("ferry.co.uk", 1000)
+
+
+def test_exported_trees_predict_as_lightgbm_does():
+    lightgbm = pytest.importorskip("lightgbm")
+    from training.trees import PARAMETERS, to_forest
+
+    features = np.random.default_rng(0).integers(0, 20, (3000, 6)).astype(np.float32)
+    labels = (features[:, 0] * features[:, 1] > 5 * features[:, 2]).astype(float)
+    booster = lightgbm.train(PARAMETERS | {"feature_fraction": 1}, lightgbm.Dataset(features, labels), 20)
+    expected = booster.predict(features, raw_score=True)
+    assert to_forest(booster).predict(features.T) == pytest.approx(expected, abs=1e-4)
+
+
+def test_trained_model_is_saved_and_has_learnt(tmp_path):
+    pytest.importorskip("lightgbm")
+    from fetchway.extraction.content.model import Model
+    from training.fitting import Trainer
+
+    for folder in ("html", "ground-truth"):
+        (tmp_path / folder).mkdir()
+    for site in range(30):
+        lines = [f"Notice {site} {line} says that the pier is open." for line in range(10)]
+        html = "".join(f'<p class="text">{line}</p><p class="ad">Buy a boat now</p>' for line in lines)
+        truth = {"url": f"https://port{site}.example/", "ground_truth": {"main_content": "\n".join(lines)}}
+        (tmp_path / "html" / f"{site}.html.gz").write_bytes(gzip.compress(html.encode()))
+        (tmp_path / "ground-truth" / f"{site}.json").write_text(json.dumps(truth))
+    examples = [read_example(sample) for sample in read_corpus(tmp_path)]
+    Trainer(examples, seed=1).fit().save(tmp_path / "model.npz")
+    chances = Model.load(tmp_path / "model.npz").predict(examples[0].page)
+    assert (chances > 0.5).tolist() == [True, False] * 10

@@ -1,10 +1,11 @@
 """The server's keys."""
 
+import re
 import secrets
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from fetchway.arguments import Arguments
 from fetchway.calls import Caller
@@ -18,8 +19,14 @@ from fetchway.store.engine import Engine
 from fetchway.store.keys import KeyRow
 
 
+def _name(value: str) -> str:
+    if not re.fullmatch(r"\w[\w .@+-]*", value) or value.endswith(" "):
+        raise ValueError("expected letters, digits and any of . @ + - _, such as support-bot")
+    return value
+
+
 class KeyArguments(Arguments):
-    name: Annotated[str, Field(pattern=r"^\w[\w .@+-]*$", max_length=64)]
+    name: Annotated[str, Field(max_length=64), AfterValidator(_name)]
     admin: bool = False
     daily_budget: Count | None = None
     daily_usd: Amount | None = None

@@ -41,7 +41,7 @@ def visit_of(request: Request) -> Visit:
 
 class Guard:
     def __init__(self, app: ASGIApp, access: Access, limits: Limits, on_rejection: Callable[[int], None]):
-        self._app = app
+        self.app = app
         self._access = access
         self._limits = limits
         self._on_rejection = on_rejection
@@ -50,7 +50,7 @@ class Guard:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
-            return await self._app(scope, receive, send)
+            return await self.app(scope, receive, send)
         headers = {name.decode("latin-1"): value.decode(errors="replace") for name, value in scope["headers"]}
         try:
             if scope["path"] in (HEALTH, SIGN_IN):
@@ -67,7 +67,7 @@ class Guard:
     async def _serve_anyone(self, scope: Scope, headers: _Headers, receive: Receive, send: Send) -> None:
         if scope["method"] == "POST" and origins.is_from_another_page(headers):
             raise _foreign_form()
-        await self._app(scope, await self._whole_body(headers, receive, self._limits.sign_in_bytes), send)
+        await self.app(scope, await self._whole_body(headers, receive, self._limits.sign_in_bytes), send)
 
     async def _serve_caller(self, scope: Scope, headers: _Headers, receive: Receive, send: Send) -> None:
         if await self._access.needs_key():
@@ -79,7 +79,7 @@ class Guard:
         self.in_flight += 1
         self._in_flight_by_key[caller.name] += 1
         try:
-            await self._app(scope, await self._whole_body(headers, receive, self._limits.body_bytes), send)
+            await self.app(scope, await self._whole_body(headers, receive, self._limits.body_bytes), send)
         finally:
             self.in_flight -= 1
             self._in_flight_by_key[caller.name] -= 1

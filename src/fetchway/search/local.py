@@ -120,7 +120,9 @@ def _ranked(candidates: list[tuple[Entry, str]], query: str) -> list[Entry]:
     # Most pairs of characters straddle two words, so they rank a page but are not required of it.
     needed = words.of_query(query, with_pairs=False)
     counts = [Counter(page_words.split()) for _, page_words in candidates]
-    rarity = {word: math.log(1 + len(counts) / (1 + sum(word in page for page in counts))) for word in wanted}
+    rarity = {
+        word: math.log((len(counts) + 1) / (sum(word in page for page in counts) + 0.5)) for word in wanted
+    }
     scored = [
         (sum(rarity[word] * page[word] / (page[word] + 1.2) for word in wanted), entry)
         for (entry, _), page in zip(candidates, counts, strict=True)

@@ -10,7 +10,7 @@ from fetchway.extraction.content.grams import BITS, Floats, Indexes, row_scale
 from fetchway.extraction.content.measures import Measures
 from training.examples import Example
 
-_PENALTIES = {"ancestors": 0.4, "nearest": 0.2, "text": 0.06}
+_PENALTIES = {"ancestors": 0.16, "nearest": 0.08, "text": 0.025}
 _STEPS = 30
 
 

@@ -9,6 +9,7 @@ from fetchway.extraction.content.grams import Floats
 from fetchway.extraction.content.measures import TAG_CODES, Measures, measure
 from fetchway.extraction.content.model import Model, shipped_model
 from fetchway.extraction.content.rules import Mask, by_markup
+from fetchway.extraction.extracted import Kind
 from fetchway.extraction.html.layout import Layout
 from fetchway.extraction.html.page import VisiblePage
 
@@ -20,7 +21,7 @@ _MAX_MODEL_BLOCKS = 20_000
 _MIN_KEPT_BYTES = 150
 
 
-def select(page: VisiblePage, model: Model | None = None) -> list[int]:
+def select(page: VisiblePage, kind: Kind, model: Model | None = None) -> list[int]:
     """The indexes of the blocks that are the page's content. There is always one, if the page has any."""
     layout = page.layout
     if not layout.blocks:
@@ -30,6 +31,10 @@ def select(page: VisiblePage, model: Model | None = None) -> list[int]:
     else:
         measures = measure(layout, page.metadata)
         keep = by_chances(layout, measures, (model or shipped_model()).predict(measures))
+        if kind == "docs":
+            # Manuals are full of terse lists and links, and a missing line costs more than a spare one.
+            kept = np.flatnonzero(keep)
+            keep[kept[0] : kept[-1]] |= by_markup(layout)[kept[0] : kept[-1]]
     return np.flatnonzero(keep).tolist() or list(range(len(layout.blocks)))
 
 

@@ -7,6 +7,7 @@ from turbohtml import Element, Text
 from fetchway.extraction.cleaning import one_line
 
 _RENDERED = ".katex, mjx-container, .mwe-math-element, .MathJax, .MathJax_CHTML, .MathJax_SVG"
+_PICTURE_CLASSES = frozenset({"latex", "tex", "math", "equation"})
 _MAX_DEPTH = 40
 _PATTERNS = {
     "msup": "{0}^{1}",
@@ -21,8 +22,12 @@ _PATTERNS = {
 def write_formulas(body: Element) -> None:
     has_source_scripts = False
     done: set[Element] = set()
-    for element in list(body.iter_elements(("math", "script"))):
+    for element in list(body.iter_elements(("math", "script", "img"))):
         if element in done:
+            continue
+        if element.tag == "img":
+            if element.attr("class") in _PICTURE_CLASSES:
+                element.replace_with(_formula((element.attr("alt") or "").strip("$"), is_display=False))
             continue
         if element.tag == "script":
             kind = element.attr("type") or ""

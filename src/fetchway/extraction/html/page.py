@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate, chain
 
-from turbohtml import Document, Element
+from turbohtml import Document, Element, Text
 
 from fetchway.extraction.cleaning import one_line
 from fetchway.extraction.html.formulas import write_formulas
@@ -20,7 +20,8 @@ _MAX_NOTICE_LENGTH = 400
 _FRAME_TAGS = frozenset({"header", "footer", "nav", "aside"})
 _TAB = "[role=tab], [aria-controls], [data-tab]"
 _WAITING = re.compile(
-    r"javascript|^loading\b[\w ]{0,30}(?:$|…|\.\.\.)|please wait|加载|đang tải|^[^.]{0,40}(?:…|\.\.\.)$",
+    r"^(?=.*javascript).*(?:enabl|disabl|requir|need|support|turn|a[ck]tiv|启用|bật)"
+    r"|^loading\b[\w ]{0,30}(?:$|…|\.\.\.)|please wait|加载|đang tải|^[^.]{0,40}(?:…|\.\.\.)$",
     re.IGNORECASE,
 )
 
@@ -44,6 +45,7 @@ def visible_page(document: Document, *, full: bool = False, resolve: Resolver | 
     withheld = remove_unseen(document, body)
     layout = walk(body, full=full, resolve=resolve)
     if content := _withheld_content(withheld, layout):
+        _clear_loading_notice(layout)
         restore(content, withheld)
         layout = walk(body, full=full, resolve=resolve)
     return VisiblePage(metadata, body, layout)
@@ -99,6 +101,18 @@ def _withheld_content(withheld: list[Withheld], layout: Layout) -> list[Withheld
     return fallbacks + [part for part in hidden if _is_streamed(part.element, lines)]
 
 
+def _clear_loading_notice(layout: Layout) -> None:
+    if not is_waiting(shell_lines(layout) or []):
+        return
+    for block in layout.blocks:
+        box = layout.boxes[block.box]
+        if box.end - box.start == 1 and _WAITING.search(block.text[:_SHELL_SIZE]):
+            # Only the text goes, since the same element may hold the place of the hidden body.
+            for node in box.element.descendants:
+                if isinstance(node, Text):
+                    node.data = ""
+
+
 def _size(element: Element) -> int:
     return len(one_line(element.text).encode())
 
@@ -116,7 +130,10 @@ def _is_streamed(element: Element, visible: list[str]) -> bool:
     if size <= sum(map(len, visible)):
         return False
     if not visible or is_waiting(visible):
-        return size > _MAX_NOTICE_LENGTH or element.select_one("h1, h2, article, main, p + p") is not None
+        return (
+            size > (_SHELL_SIZE if visible else _MAX_NOTICE_LENGTH)
+            or element.select_one("h1, h2, article, main, p + p") is not None
+        )
     return (len(visible) == 1 or size > 5 * _MAX_NOTICE_LENGTH) and element.select_one(
         "h1, article, main"
     ) is not None

@@ -59,7 +59,7 @@ def _content(page: VisiblePage, options: Options, base: str) -> tuple[str, dict[
     # Imported here so that NumPy loads only when a page needs it.
     from fetchway.extraction.content.selection import select
 
-    return write(page.layout, select(page, options.model))
+    return write(page.layout, select(page, metadata.find_kind(page.metadata, options.url), options.model))
 
 
 def _has_more_text_than(layout: Layout, length: int) -> bool:
@@ -79,7 +79,7 @@ def _fill_shell(
     source: Document, page: VisiblePage, text: str, lines: list[str], links_from: str | None
 ) -> str:
     """The text of a page with almost no prose: what it carries as data, else the little that it shows."""
-    is_empty = is_waiting(lines) or not (lines or text.startswith("#"))
+    is_empty = is_waiting(lines) or not (lines or text.startswith("#") or text.count("\n") > 2)
     carried = embedded.carried_text(source, page.metadata.things, links_from=links_from)
     if carried or products.the_product(page.metadata):
         return carried if is_empty else f"{text}\n\n{carried}".strip()

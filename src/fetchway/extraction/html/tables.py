@@ -59,7 +59,7 @@ def _holds_data(rows: list[list[_Cell]], inner: list[Box]) -> bool:
     if max(map(len, filled), default=0) < 2:
         return False
     longest = max(sum(len(block.text) for block in cell.blocks) for cell in cells)
-    if len(rows) > 1 and any(cell.box.tag == "th" for cell in cells):
+    if len(rows) > 1 and any(box.tag in ("th", "thead") and box.end > box.start for box in inner):
         return longest < 3000
     if any(box.tag in HEADING_LEVELS or box.tag in ("pre", "form") for box in inner):
         return False
@@ -140,7 +140,7 @@ def _cell_text(cell: _Cell, read: Callable[[Block], str], boxes: list[Box]) -> s
     for block in cell.blocks:
         text = read(block)
         if block.preformatted:
-            text = markup.inline_code(one_line(text.partition("\n")[2].rpartition("\n")[0]))
+            text = markup.inline_code(one_line(block.text.partition("\n")[2].rpartition("\n")[0]))
         box = boxes[block.box]
         after_item, in_list = in_list, "li" in (box.tag, boxes[box.parent].tag)
         pieces += ("; " if after_item and in_list else " ", text.replace("\n", " "))

@@ -21,7 +21,7 @@ _SHOWN_ON_WIDE_SCREENS = re.compile(
     r":!?(?:block|flex|grid|inline|table|contents)|\bd-(?:sm|md|lg|xl)-(?!none)"
 )
 _OPENABLE = re.compile(
-    r"(?<![a-z])tab(?!le)|accordi|collaps|faq|answer|toggle|spoiler|expand|panel|pane\b|more|slide|carousel",
+    r"(?<![a-z])tab(?!le)|accordi|collaps|faq|answer|toggle|spoiler|expand|pane\b|more-?(?:text|content)|slide|carousel",
     re.IGNORECASE,
 )
 _OPENABLE_GROUP = re.compile(r"(?<![a-z])tab(?!le)|accordi|faq|spoiler", re.IGNORECASE)

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 
 from turbohtml import Element, Node, Text
 
+from fetchway.extraction import markup
+from fetchway.extraction.cleaning import one_line
 from fetchway.extraction.html import code, inline
 from fetchway.extraction.html.layout import HEADING_LEVELS, Block, Box, Layout
 from fetchway.extraction.html.tables import fold_table
@@ -150,8 +152,20 @@ class _Walker:
             if name := element.attr("id"):
                 self.layout.anchors.append((name, len(blocks)))
             boxes.append(Box(element, "pre", self.box, len(blocks), len(blocks) + 1, "pre"))
-            blocks.append(Block(fence, fence, len(boxes) - 1, preformatted=True))
+            blocks.append(
+                Block(fence, self._with_listed_links(fence, element), len(boxes) - 1, preformatted=True)
+            )
         return _SKIPPED
+
+    def _with_listed_links(self, fence: str, element: Element) -> str:
+        """A fence cannot hold links, so those of a plain listing, such as a folder's index, follow it."""
+        if not self.resolve or element.select_one("code, span") is not None:
+            return fence
+        targets = (
+            (one_line(link.text), self.resolve(link.attr("href") or "")) for link in element.select("a")
+        )
+        listed = "\n".join(f"- {markup.link(text, url)}" for text, url in targets if text and url)
+        return f"{fence}\n\n{listed}" if listed else fence
 
     def _break_line(self) -> None:
         pieces = self.pieces

@@ -59,7 +59,7 @@ def test_a_bad_argument_is_a_refusal_that_names_it(web, site, arguments):
 
 
 def test_a_bug_is_a_refusal_and_its_traceback_is_logged(web, site, monkeypatch, caplog):
-    monkeypatch.setattr("fetchway.reading.views.read", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr("fetchway.reading.views.read_on", lambda *_, **__: 1 / 0)
     assert web.fetch(site.serve("/tides", article())).code == "internal_error"
     assert "ZeroDivisionError: division by zero" in caplog.text
 
@@ -125,17 +125,26 @@ def test_an_async_gateway_that_is_never_closed_still_logs(site, store, tmp_path)
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-def test_a_forked_child_can_use_its_parents_gateway(site, store, tmp_path):
+def test_a_forked_child_can_use_its_parents_gateway_even_after_the_parent_closes(site, store, tmp_path):
     site.fallback = article()
     source = f"""
         import multiprocessing
+        forking = multiprocessing.get_context("fork")
+        turn = forking.Barrier(2)
+        def child():
+            turn.wait()
+            turn.wait()
+            with web:
+                print(web.fetch({site.url("/child")!r}).ok, flush=True)
         with fetchway.Gateway(**SETTINGS) as web:
             web.fetch({site.url("/parent")!r})
-            def child():
-                print(web.fetch({site.url("/child")!r}).ok, flush=True)
-            process = multiprocessing.get_context("fork").Process(target=child)
+            process = forking.Process(target=child)
             process.start()
-            process.join()
-            print(web.fetch({site.url("/child")!r}).cached)
+            turn.wait()
+            print(web.fetch({site.url("/parent")!r}).cached, flush=True)
+        turn.wait()
+        process.join()
     """
     assert run_script(tmp_path, store, source).stdout.split() == ["True", "True"]
+    assert query(store, "SELECT n FROM usage") == [(2,)]
+    assert query(store, "SELECT count(*) FROM calls") == [(3,)]

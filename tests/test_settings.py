@@ -20,6 +20,15 @@ def test_arguments_outrank_the_environment_which_outranks_the_file(tmp_path, mon
     assert loaded.block_domains == ("a.example", "b.example")
 
 
+def test_a_mistyped_variable_is_an_error_and_an_unrelated_one_is_a_warning(monkeypatch, caplog):
+    monkeypatch.setenv("FETCHWAY_KEY", "for a client")
+    load_settings()
+    assert "FETCHWAY_KEY" in caplog.text
+    monkeypatch.setenv("FETCHWAY_DAILY_BUGET", "5")
+    with pytest.raises(ConfigError, match="Did you mean 'daily_budget'"):
+        load_settings()
+
+
 def test_a_file_in_the_working_folder_is_never_read(tmp_path, monkeypatch):
     (tmp_path / "fetchway.toml").write_text('allow_private = ["0.0.0.0/0"]')
     monkeypatch.chdir(tmp_path)

@@ -42,7 +42,7 @@ class Arguments(BaseModel):
     @classmethod
     def checked(cls, given: Mapping[str, Any]) -> Self:
         """Models fill the arguments that they do not need with null or "", so those count as absent."""
-        present = {name: value for name, value in given.items() if not _is_blank(value)}
+        present = {name: value for name, value in given.items() if value is not None and not _is_blank(value)}
         try:
             return cls.model_validate(present)
         except ValidationError as error:
@@ -55,7 +55,7 @@ class Arguments(BaseModel):
 
 
 def _is_blank(value: object) -> bool:
-    return value is None or (isinstance(value, str) and not value.strip())
+    return isinstance(value, str) and not value.strip()
 
 
 class FetchArguments(Arguments):

@@ -30,6 +30,9 @@ class Code(StrEnum):
     UNAUTHORIZED = "unauthorized"
     INTERNAL_ERROR = "internal_error"
 
+    def __repr__(self) -> str:
+        return repr(self.value)
+
 
 @dataclass(frozen=True)
 class _Result:

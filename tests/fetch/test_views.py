@@ -71,8 +71,10 @@ def test_paging_keeps_its_copy_when_the_ttl_has_just_passed(gateway, site, store
     assert not web.fetch(url).cached
 
 
-def test_a_very_long_text_is_sliced_in_a_worker(web, site):
-    page = web.fetch(site.serve("/log", text("# Log\n\n" + "High water at noon.\n" * 100_000)), start_index=7)
+@pytest.mark.parametrize("section", [None, "Log"])
+def test_a_very_long_text(web, site, section):
+    url = site.serve("/log", text("# Log\n\n" + "High water at noon.\n" * 100_000))
+    page = web.fetch(url, start_index=7, section=section)
     assert page.text == "High water at noon.\n" * 400
     assert page.outline[0].heading == "Log"
 

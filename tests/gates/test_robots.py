@@ -85,6 +85,14 @@ def test_an_outage_closes_the_site_only_for_now(web, site, store):
     assert allowed(web, site, "/page") == [True]
 
 
+def test_its_retry_after_is_obeyed(web, site, store):
+    site["/robots.txt"] = Reply(status=429, headers={"Retry-After": "600"})
+    assert web.fetch(site.url("/page")).retry_after == 600
+    age(store, 100)
+    assert 400 < web.fetch(site.url("/page")).retry_after <= 500
+    assert len(site.requests) == 1
+
+
 def test_a_file_that_hangs(gateway, site):
     site["/robots.txt"] = site.hang
     refusal = gateway(timeout=1).fetch(site.url("/page"))

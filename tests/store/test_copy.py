@@ -26,6 +26,7 @@ def test_a_store_moves_whole_and_its_source_is_untouched(source, store, gateway,
     before = source.read_bytes()
     assert command("store", "copy", source, store).returncode == 0
     assert source.read_bytes() == before
+    assert list(source.parent.glob("source*")) == [source]
     for table in (*transfer.TABLES, "cache_total", "usage"):
         rows = query(source, f"SELECT * FROM {table}")
         assert rows, table

@@ -24,6 +24,8 @@ async def copy(source: Path, target: Engine) -> dict[str, int]:
 @contextmanager
 def _snapshot(source: Path) -> Iterator[sqlite3.Connection]:
     """A private copy, which can be migrated and read at leisure while the source stays as it is."""
+    # Even a reader leaves WAL files beside a store that has none, unless it is told that nothing can change.
+    mode = "mode=ro" if Path(f"{source}-wal").exists() else "immutable=1"
     with (
         tempfile.TemporaryDirectory() as folder,
         closing(
@@ -31,7 +33,7 @@ def _snapshot(source: Path) -> Iterator[sqlite3.Connection]:
         ) as snapshot,
     ):
         try:
-            with closing(sqlite3.connect(f"{source.absolute().as_uri()}?mode=ro", uri=True)) as original:
+            with closing(sqlite3.connect(f"{source.absolute().as_uri()}?{mode}", uri=True)) as original:
                 original.execute("SELECT version FROM schema_version")
                 original.backup(snapshot)
             run(snapshot, schema.migrate("sqlite"), "BEGIN IMMEDIATE")

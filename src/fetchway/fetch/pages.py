@@ -1,5 +1,7 @@
 """The view of a page that the caller asked for."""
 
+import json
+from itertools import starmap
 from typing import Any
 
 from fetchway.fetch.job import RAW, Copy, Job
@@ -10,12 +12,11 @@ from fetchway.resources import Resources
 from fetchway.results import OutlineEntry, Page
 from fetchway.rules.days import iso
 from fetchway.rules.money import to_usd
-from fetchway.store import cache
 from fetchway.store.cache import Rendition
 
 # Past these lengths the work would hold up the loop for longer than a trip to a worker takes.
 _LONGEST_QUERIED_INLINE = 20_000
-_LONGEST_SLICED_INLINE = 300_000
+_LONGEST_SEARCHED_INLINE = 100_000
 
 
 async def view(resources: Resources, job: Job, copy: Copy, fragment: str) -> Page:
@@ -48,8 +49,16 @@ async def view(resources: Resources, job: Job, copy: Copy, fragment: str) -> Pag
 
 async def _show(resources: Resources, job: Job, rendition: Rendition, fragment: str) -> View:
     wanted, text = job.arguments, rendition.text
+    max_length = wanted.max_length or resources.settings.max_length
+    if wanted.query or wanted.section or wanted.start_index or job.form == RAW:
+        fragment = ""
+    if not (wanted.query or wanted.section or fragment):
+        is_whole = len(text) <= max_length and not wanted.start_index
+        outline = () if is_whole else _outline(json.loads(rendition.outline))
+        return views.read_on(text, outline, max_length=max_length, start_index=wanted.start_index)
+
     options: dict[str, Any] = {
-        "max_length": wanted.max_length or resources.settings.max_length,
+        "max_length": max_length,
         "start_index": wanted.start_index,
         "section": wanted.section,
     }
@@ -58,11 +67,15 @@ async def _show(resources: Resources, job: Job, rendition: Rendition, fragment: 
         if len(text) <= _LONGEST_QUERIED_INLINE:
             return passages.select(text, **options)
     else:
-        if fragment and job.form != RAW:
-            options |= {"fragment": fragment, "anchors": cache.anchors_of(rendition)}
-        if len(text) <= _LONGEST_SLICED_INLINE:
+        if fragment:
+            options |= {"fragment": fragment, "anchors": json.loads(rendition.anchors)}
+        if len(text) <= _LONGEST_SEARCHED_INLINE:
             return views.read(text, **options)
-    (shown, truncated, next_index, outline), _ = await resources.workers.run(
+    (shown, truncated, next_index, entries), _ = await resources.workers.run(
         job.call, "view", text.encode(), **options
     )
-    return View(shown, truncated, next_index, tuple(OutlineEntry(**entry) for entry in outline))
+    return View(shown, truncated, next_index, _outline(entries))
+
+
+def _outline(entries: list[list[Any]]) -> tuple[OutlineEntry, ...]:
+    return tuple(starmap(OutlineEntry, entries))

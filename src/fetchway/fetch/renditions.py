@@ -88,4 +88,5 @@ def _rendition(converted: dict[str, Any], entry: Entry) -> Rendition:
         converted["content_type"],
         converted["text"],
         converted.get("anchors", "{}"),
+        converted["outline"],
     )

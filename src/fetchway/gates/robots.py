@@ -133,7 +133,7 @@ class Robots:
                 )
         except Refused as refused:
             if call.time_left > 0:
-                await self._store.write(failures.remember(failure_key, refused, self._store.now()))
+                await self._store.write(failures.remember(failure_key, refused, self._store.now(), _LIFETIME))
             raise
         body = reply.body if 200 <= reply.status < 300 else b""
         if len(body) == _MAX_BYTES:

@@ -19,16 +19,21 @@ _SUGGESTIONS = 5
 _MAX_COMPARED = 200
 
 
-def readable_span(text: str, landmarks: Landmarks, section: str | None, start_index: int) -> range:
-    """The offsets left to read in the text, or in one section of it, from `start_index` on."""
+def rest_of(text: str, start_index: int) -> range:
     if start_index < 0 or start_index >= max(len(text), 1):
         raise Refused(
             Code.INVALID_REQUEST,
             f"start_index {start_index} is outside the text, which has {len(text)} characters. "
             "Use the next_index of an earlier result, or 0.",
         )
+    return range(start_index, len(text))
+
+
+def readable_span(text: str, landmarks: Landmarks, section: str | None, start_index: int) -> range:
+    """The offsets left to read in the text, or in one section of it, from `start_index` on."""
+    rest = rest_of(text, start_index)
     if not section:
-        return range(start_index, len(text))
+        return rest
     for headings in (landmarks.headings, landmarks.pages):
         if matches := _named(text, headings, section):
             break

@@ -1,6 +1,7 @@
 """Merges arguments, the environment and the settings file, in that order of precedence."""
 
 import json
+import logging
 import os
 import tomllib
 from pathlib import Path
@@ -52,9 +53,13 @@ def _from_environment() -> dict[str, Any]:
     for variable, value in os.environ.items():
         if variable.startswith(_PREFIX) and value and not variable.startswith(_SERVICE_LINKS):
             name = variable.removeprefix(_PREFIX).lower()
-            if name not in known:
-                raise ConfigError(f"unknown setting {name!r}, from {variable}.{suggestion(name, known)}")
-            found[name] = value
+            if name in known:
+                found[name] = value
+            elif hint := suggestion(name, known, likeness=0.8):
+                raise ConfigError(f"unknown setting {name!r}, from {variable}.{hint}")
+            else:
+                # The environment is shared: a client of the server may well keep FETCHWAY_KEY there.
+                logging.getLogger("fetchway").warning("%s is not a setting, and is ignored.", variable)
     return found
 
 

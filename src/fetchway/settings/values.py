@@ -31,9 +31,9 @@ def seconds(value: object) -> float:
     return float(length)
 
 
-def suggestion(word: str, known: Iterable[str]) -> str:
+def suggestion(word: str, known: Iterable[str], likeness: float = 0.6) -> str:
     """A sentence that names the known word nearest to a mistyped one, or nothing."""
-    nearest = difflib.get_close_matches(word.lower().replace("-", "_"), list(known), n=1)
+    nearest = difflib.get_close_matches(word.lower().replace("-", "_"), list(known), n=1, cutoff=likeness)
     return f" Did you mean {nearest[0]!r}?" if nearest else ""
 
 

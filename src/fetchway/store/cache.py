@@ -1,6 +1,5 @@
 """Stored pages, redirects, searches and robots.txt files, under one size cap."""
 
-import json
 import secrets
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -53,7 +52,9 @@ class Rendition(NamedTuple):
     published: str | None
     content_type: str
     text: str
-    anchors: str = "{}"
+    # Both are JSON, which is read only by the calls that need it.
+    anchors: str
+    outline: str
 
 
 ENTRY_COLUMNS = ", ".join(f"cache.{name}" for name in Entry._fields)
@@ -74,11 +75,11 @@ def new_revision() -> int:
 
 async def find(store: Engine, key: str, variant: str = "") -> tuple[Entry | None, Rendition | None]:
     for row in await store.read(_FIND, key, variant):
-        title, author, published, content_type, text, anchors = row[_WIDTH:]
+        title, author, published, content_type, text, anchors, outline = row[_WIDTH:]
         if text is None:
             return Entry._make(row[:_WIDTH]), None
         return Entry._make(row[:_WIDTH]), Rendition(
-            title, author, published, content_type, text.decode(), anchors
+            title, author, published, content_type, text.decode(), anchors, outline
         )
     return None, None
 
@@ -176,11 +177,6 @@ def grow(size: int, cap: int) -> Transaction[None]:
         yield from execute("UPDATE cache_total SET size = $1", total)
 
 
-def anchors_of(rendition: Rendition) -> dict[str, int]:
-    anchors: dict[str, int] = json.loads(rendition.anchors)
-    return anchors
-
-
 def _remove(condition: str, *parameters: object) -> Transaction[int]:
     yield from lock()
     sizes = yield from execute(f"DELETE FROM cache WHERE {condition} RETURNING size", *parameters)
@@ -190,7 +186,7 @@ def _remove(condition: str, *parameters: object) -> Transaction[int]:
 
 def _rendition_row(entry: Entry, variant: str, rendition: Rendition) -> Row:
     # The text is kept as bytes, because PostgreSQL's TEXT cannot hold the NUL that a raw source may.
-    return (entry.key, variant, *rendition[:4], rendition.text.encode(), rendition.anchors)
+    return (entry.key, variant, *rendition[:4], rendition.text.encode(), *rendition[5:])
 
 
 def _size(rendition_row: Row) -> int:

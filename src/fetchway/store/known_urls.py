@@ -19,7 +19,8 @@ def add(owner: str, run: str, keys: Sequence[str], until: float, limit: int) -> 
     yield Many(
         """INSERT INTO known_urls VALUES ($1, $2, $3, $4) ON CONFLICT (owner, run, key)
         DO UPDATE SET until = $4 WHERE known_urls.until < $4""",
-        [(owner, run, key, until) for key in sorted(keys)],
+        # The row with no key comes first and locks the run, so that two of its calls cannot deadlock.
+        [(owner, run, key, until) for key in ("", *sorted(keys))],
     )
     yield from execute(
         """DELETE FROM known_urls WHERE owner = $1 AND run = $2 AND until <= (

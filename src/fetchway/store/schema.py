@@ -24,7 +24,7 @@ CREATE TABLE bodies (key TEXT PRIMARY KEY REFERENCES cache ON DELETE CASCADE, zs
 CREATE TABLE renditions (
     key TEXT NOT NULL REFERENCES cache ON DELETE CASCADE, variant TEXT NOT NULL,
     title TEXT, author TEXT, published TEXT, content_type TEXT NOT NULL, text {bytes} NOT NULL,
-    anchors TEXT NOT NULL, PRIMARY KEY (key, variant)
+    anchors TEXT NOT NULL, outline TEXT NOT NULL, PRIMARY KEY (key, variant)
 );
 CREATE TABLE page_words (
     id {id}, key TEXT NOT NULL UNIQUE REFERENCES cache ON DELETE CASCADE, words TEXT NOT NULL

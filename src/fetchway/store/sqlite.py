@@ -1,6 +1,5 @@
 """The SQLite engine: reads by key run inline, and whole transactions go to one writer thread."""
 
-import os
 import sqlite3
 import time
 from collections.abc import Sequence
@@ -9,6 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from fetchway.store import schema
+from fetchway.store.connections import Connection
 from fetchway.store.engine import Dialect, Many, Row, StoreFailed, T, Transaction
 from fetchway.threads import Threads
 
@@ -24,26 +24,27 @@ class SQLite:
         self._patience = patience
         self._writing = Threads("fetchway-store", 1)
         self._scanning = Threads("fetchway-scan", 2)
-        self._reader: sqlite3.Connection | None = None
-        self._writer: sqlite3.Connection | None = None
+        self._reader = Connection(self._connect)
+        self._writer = Connection(self._connect_writer)
+        self._is_open = False
 
     def now(self) -> float:
         return time.time()
 
     async def open(self) -> None:
-        if self._reader is None:
+        if not self._is_open:
             try:
                 await self._writing.run(self._open_writer)
-                self._reader = self._reader or self._connect()
             except _FAULTS as error:
                 raise self._failed(error) from error
+            self._is_open = True
 
     async def read(self, sql: str, *parameters: object) -> Sequence[Row]:
-        if self._reader is None:
+        if not self._is_open:
             await self.open()
-        assert self._reader
         try:
-            return self._reader.execute(_numbered(sql), parameters).fetchall()
+            with self._reader as connection:
+                return connection.execute(_numbered(sql), parameters).fetchall()
         except sqlite3.Error as error:
             raise self._failed(error) from error
 
@@ -56,39 +57,44 @@ class SQLite:
 
     async def write(self, transaction: Transaction[T]) -> T:
         try:
-            return await self._writing.run(self._write, transaction, time.monotonic() + self._patience)
+            return await self._writing.run(self._write, transaction, time.monotonic())
         except _FAULTS as error:
             raise self._failed(error) from error
 
     async def close(self) -> None:
-        self._close_reader()
-        await self._writing.run(self._close_writer)
+        self._is_open = False
+        self._reader.close()
+        await self._writing.run(self._writer.close)
         self._writing.close()
         self._scanning.close()
 
     def _failed(self, error: Exception) -> StoreFailed:
         # The file may be mended or replaced, so the next call connects afresh.
-        self._close_reader()
-        self._writing.start(self._close_writer)
+        self._is_open = False
+        self._reader.close()
+        self._writing.start(self._writer.close)
         return StoreFailed(str(self._path), error)
 
     def _connect(self) -> sqlite3.Connection:
         return sqlite3.connect(self._path, self._patience, isolation_level=None, check_same_thread=False)
 
-    def _open_writer(self) -> sqlite3.Connection:
-        if self._writer is None:
-            if not self._path.exists():
-                self._path.parent.mkdir(parents=True, exist_ok=True)
+    def _open_writer(self) -> None:
+        with self._writer:
+            pass
+
+    def _connect_writer(self) -> sqlite3.Connection:
+        is_new = not self._path.exists()
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        connection = self._connect()
+        try:
+            if is_new:
                 # The store holds pages that were fetched with credentials, so it is private to its user.
-                os.close(os.open(self._path, os.O_CREAT | os.O_RDONLY, 0o600))
-            connection = self._connect()
-            try:
-                self._prepare(connection)
-            except BaseException:
-                connection.close()
-                raise
-            self._writer = connection
-        return self._writer
+                self._path.chmod(0o600)
+            self._prepare(connection)
+        except BaseException:
+            connection.close()
+            raise
+        return connection
 
     def _prepare(self, connection: sqlite3.Connection) -> None:
         is_current = run(connection, schema.is_current("sqlite"), "BEGIN")
@@ -108,31 +114,16 @@ class SQLite:
         if not is_current:
             run(connection, schema.migrate("sqlite"), "BEGIN IMMEDIATE")
 
-    def _write(self, transaction: Transaction[T], give_up_at: float) -> T:
-        connection = self._open_writer()
-        queued_for = self._patience - (give_up_at - time.monotonic())
-        if queued_for > 1:
-            # Behind a lock that someone else holds, a queue of writes must not wait one after another.
-            connection.execute(f"PRAGMA busy_timeout = {max(int((self._patience - queued_for) * 1000), 100)}")
-        try:
+    def _write(self, transaction: Transaction[T], queued_at: float) -> T:
+        with self._writer as connection:
+            # Behind a lock that someone else holds, a queue of writes must not each wait in full.
+            patience = max(self._patience - int(time.monotonic() - queued_at), 0.1)
+            connection.execute(f"PRAGMA busy_timeout = {int(patience * 1000)}")
             return run(connection, transaction, "BEGIN IMMEDIATE")
-        finally:
-            if queued_for > 1:
-                connection.execute(f"PRAGMA busy_timeout = {int(self._patience * 1000)}")
 
     def _scan(self, transaction: Transaction[T]) -> T:
-        with closing(self._connect()) as connection:
+        with closing(Connection(self._connect)) as scanner, scanner as connection:
             return run(connection, transaction, "BEGIN")
-
-    def _close_reader(self) -> None:
-        if self._reader:
-            self._reader.close()
-            self._reader = None
-
-    def _close_writer(self) -> None:
-        if self._writer:
-            self._writer.close()
-            self._writer = None
 
 
 def run(connection: sqlite3.Connection, transaction: Transaction[T], begin: str) -> T:

@@ -8,6 +8,7 @@ from fetchway import words
 from fetchway.extraction import convert, media
 from fetchway.reading import passages, sharing, views
 from fetchway.reading.tokens import estimate_tokens
+from fetchway.results import OutlineEntry
 from fetchway.rules import urls
 from fetchway.rules.text import one_line
 from fetchway.zstd import zstd
@@ -29,7 +30,7 @@ def _rendition(
 ) -> dict[str, Any]:
     if form in ("raw", "urls"):
         text = convert.decode(body, content_type) if form == "raw" else _link_keys(body, url, content_type)
-        return {"text": text, "content_type": media.media_type(body, content_type)}
+        return {"text": text, "outline": _outline(text), "content_type": media.media_type(body, content_type)}
     page = convert.convert(
         body,
         url=url,
@@ -43,10 +44,19 @@ def _rendition(
         **{name: _label(getattr(page, name)) for name in ("title", "author", "published", "content_type")},
         "text": page.text,
         "anchors": json.dumps(page.anchors),
+        "outline": _outline(page.text),
         "kind": page.kind,
         "refresh_to": page.refresh_to,
         "tokens_saved": max(len(body) // 4 - estimate_tokens(page.text), 0) if is_markup else 0,
     }
+
+
+def _outline(text: str) -> str:
+    return json.dumps([_fields(entry) for entry in views.outline_of(text)])
+
+
+def _fields(entry: OutlineEntry) -> tuple[int, str, int, int]:
+    return entry.level, entry.heading, entry.start_index, entry.length
 
 
 def _label(text: str | None) -> str | None:
@@ -68,7 +78,7 @@ def view(text: bytes, **options: Any) -> tuple[list[Any], bytes]:
         if "query" in options
         else views.read(text.decode(), **options)
     )
-    return [shown.text, shown.truncated, shown.next_index, [entry.to_dict() for entry in shown.outline]], b""
+    return [shown.text, shown.truncated, shown.next_index, [_fields(entry) for entry in shown.outline]], b""
 
 
 def share(

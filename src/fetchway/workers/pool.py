@@ -105,7 +105,7 @@ class WorkerPool:
                 self._slow.remove(worker)
             else:
                 self._places.release()
-            if is_reusable and len(self._idle) < self._size:
+            if is_reusable and len(self._workers) - len(self._slow) <= self._size:
                 self._idle.append(worker)
             elif worker in self._workers:
                 self._retire(worker)

@@ -3,6 +3,7 @@
 import asyncio
 import socket
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 
@@ -37,10 +38,14 @@ class RunningServer:
             await self.service.close()
 
     def key(self, name, **limits):
-        return with_store(self.store, lambda store: keys.create(store, {"name": name, **limits}))
+        return self._with_store(lambda store: keys.create(store, {"name": name, **limits}))
 
     def revoke(self, name):
-        with_store(self.store, lambda store: keys.revoke(store, name))
+        self._with_store(lambda store: keys.revoke(store, name))
+
+    def _with_store(self, work):
+        with ThreadPoolExecutor(1) as thread:  # Playwright runs a loop in the test's own.
+            return thread.submit(with_store, self.store, work).result()
 
     def client(self, key=None):
         headers = {"Authorization": f"Bearer {key}"} if key else {}

@@ -1,5 +1,6 @@
 """The call log: one row for each call."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -78,11 +79,11 @@ def newest(wanted: Filter, limit: int) -> Transaction[list[dict[str, Any]]]:
     for name, value in wanted._asdict().items():
         if value is None or name == "outcome":
             continue
-        parameters.append(value)
+        parameters.append(_containing(str(value)) if name == "text" else value)
         given = f"${len(parameters)}"
         if name == "text":
-            haystack = "lower(coalesce(url, '') || ' ' || coalesce(query, ''))"
-            conditions.append(f"replace({haystack}, lower({given}), '') <> {haystack}")
+            tests = (f"lower({column}) LIKE lower({given}) ESCAPE '!'" for column in ("url", "query"))
+            conditions.append(f"({' OR '.join(tests)})")
         else:
             conditions.append(f"id < {given}" if name == "before" else f"{name} = {given}")
     rows = yield from execute(
@@ -91,6 +92,10 @@ def newest(wanted: Filter, limit: int) -> Transaction[list[dict[str, Any]]]:
         *parameters,
     )
     return [dict(zip(SHOWN_COLUMNS, row, strict=True)) for row in rows]
+
+
+def _containing(text: str) -> str:
+    return "%" + re.sub("[!%_]", r"!\g<0>", text) + "%"
 
 
 def most_repeated(key: str, since: str, limit: int) -> Transaction[list[dict[str, Any]]]:

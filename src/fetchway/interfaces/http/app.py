@@ -42,6 +42,8 @@ def build(service: Service, limits: Limits, *, needs_key: bool = False) -> Guard
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
+        # A trace would carry the query string, which may hold a key.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         generate_unique_id_function=lambda route: route.name,
         lifespan=lambda _app: mcp.run(),
         exception_handlers=dict.fromkeys((Rejected, Refused, HTTPException, Exception), _explain),

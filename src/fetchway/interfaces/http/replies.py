@@ -5,11 +5,15 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from pydantic import TypeAdapter
 from pydantic_core import from_json, to_json
 from starlette.requests import Request
 from starlette.responses import Response
 
-from fetchway.results import Code, Refusal
+from fetchway.results import Code, Page, Refusal
+
+# Knowing the types beforehand halves the time to write a page with an outline.
+_write_page = TypeAdapter(Page).serializer.to_json
 
 
 class Rejected(Exception):
@@ -51,7 +55,8 @@ def store_is_down() -> Rejected:
 
 def json_response(content: object, status: int = 200) -> Response:
     """A result object is written as its `to_dict()`, without the cost of making that."""
-    return Response(to_json(content), status, media_type="application/json")
+    body = _write_page(content) if isinstance(content, Page) else to_json(content)
+    return Response(body, status, media_type="application/json")
 
 
 async def json_object(request: Request, status_if_malformed: int) -> dict[str, Any]:

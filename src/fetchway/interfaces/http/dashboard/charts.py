@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from fetchway.interfaces.http.dashboard import formats
 
-_BAR_SHARE = 0.68
+_BAR_SHARE = 0.62
+_WIDEST_BAR = 16.0
 
 
 class Series(NamedTuple):
@@ -45,6 +46,7 @@ def stacked(days: Sequence[Mapping[str, Any]], series: Sequence[Series], *, is_m
     highest = max(sum(day[each.figure] for each in series) for day in days)
     top = 2 * _round_step(highest / 2, smallest=0.001 if is_money else 1) if highest else 0
     pitch = 100 / len(days)
+    bar_width = min(pitch * _BAR_SHARE, _WIDEST_BAR)
     columns = []
     for index, day in enumerate(days):
         segments, floor = [], 100.0
@@ -54,13 +56,13 @@ def stacked(days: Sequence[Mapping[str, Any]], series: Sequence[Series], *, is_m
                 floor -= height
                 segments.append(Segment(round(floor, 2), round(height, 2), each.colour))
         figures = ", ".join(f"{exact(day[each.figure])} {each.label.lower()}" for each in series)
-        left = round(pitch * (index + (1 - _BAR_SHARE) / 2), 2)
+        left = round(pitch * (index + 0.5) - bar_width / 2, 2)
         columns.append(Column(left, segments, f"{formats.day(day['day'])}: {figures}"))
     named = range(len(days) - 1, -1, -math.ceil(len(days) / 4))
     return Chart(
         series,
         columns,
-        round(pitch * _BAR_SHARE, 2),
+        round(bar_width, 2),
         [short(top), short(top / 2), "0"] if top else ["", "", "0"],
         [(round(pitch * (index + 0.5), 2), formats.day(days[index]["day"])) for index in reversed(named)],
         is_empty=not top,

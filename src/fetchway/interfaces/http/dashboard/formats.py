@@ -1,7 +1,7 @@
 """Figures and times as a reader wants them."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import date, datetime, tzinfo
 from typing import Any
 
@@ -21,11 +21,14 @@ def compact(number: float) -> str:
     return f"{rounded:g}"
 
 
-def money(usd: float) -> str:
-    """Cents, or two significant digits of an amount that is small, as one call's price is."""
-    if usd >= 0.1 or not usd:
-        return f"${usd:,.2f}"
-    return "$" + f"{float(f'{usd:.2g}'):.7f}".rstrip("0").ljust(4, "0")
+def money(usd: float, decimals: int | None = None) -> str:
+    return f"${usd:,.{decimals or places([usd])}f}"
+
+
+def places(amounts: Iterable[float]) -> int:
+    """The decimals for a column of dollars: cents, or what its small amounts need for two digits."""
+    small = [f"{float(f'{usd:.2g}'):.7f}".rstrip("0") for usd in amounts if 0 < usd < 0.1]
+    return max([2, *(len(written.partition(".")[2]) for written in small)])
 
 
 def percent(share: float) -> str:
@@ -56,5 +59,6 @@ def with_code(text: str) -> Markup:
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
-    function.__name__: function for function in (count, compact, money, percent, duration, day, with_code)
+    function.__name__: function
+    for function in (count, compact, money, places, percent, duration, day, with_code)
 }

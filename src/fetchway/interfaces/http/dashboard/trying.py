@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from contextlib import suppress
 
 from fastapi import FastAPI, Request, Response
 
@@ -11,7 +12,9 @@ from fetchway.reading.tokens import estimate_tokens
 from fetchway.service import Service
 from fetchway.tools.dispatch import call_tool
 
-_FIELDS = ("url", "query", "section", "start_index", "max_length", "links", "full", "raw", "refresh")
+_NUMBERS = ("start_index", "max_length")
+_FLAGS = ("links", "full", "raw", "refresh")
+_FIELDS = ("url", "query", "section", *_NUMBERS, *_FLAGS)
 
 
 def add_routes(app: FastAPI, service: Service, pages: Pages) -> None:
@@ -30,7 +33,7 @@ def add_routes(app: FastAPI, service: Service, pages: Pages) -> None:
             run = f"dashboard-{secrets.token_hex(4)}"
             await service.trust({"text": given["url"], "run": run}, caller)
         began = time.monotonic()
-        answer = await call_tool(service, "fetch", given, run, caller)
+        answer = await call_tool(service, "fetch", _typed(given), run, caller)
         return pages.render(
             request,
             "try",
@@ -39,3 +42,12 @@ def add_routes(app: FastAPI, service: Service, pages: Pages) -> None:
             took_ms=(time.monotonic() - began) * 1000,
             tokens=estimate_tokens(answer.text),
         )
+
+
+def _typed(given: dict[str, str]) -> dict[str, object]:
+    """The form's text as the JSON values that a model would send, since the answer repeats them."""
+    typed: dict[str, object] = {name: value for name, value in given.items() if value}
+    for name in typed.keys() & _NUMBERS:
+        with suppress(ValueError):
+            typed[name] = int(given[name])
+    return typed | dict.fromkeys(typed.keys() & _FLAGS, True)

@@ -1,0 +1,172 @@
+import html
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.server.running import fetch
+from tests.site import PARAGRAPHS, article
+from tests.support import missing
+
+HOSTILE = "\"'></title></pre><img src=/x onerror=alert(1)><script>alert(2)</script>{{7*7}}"
+PAGES = ("/", "/?days=1", "/?days=90", "/log", "/try", "/docs")
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    program = shutil.which("chromium") or missing("chromium")
+    flags = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=flags)
+
+
+@pytest.fixture
+def open_tab(chromium):
+    """Opens tabs, none of which may break the content policy or load anything but a page."""
+    contexts, faults = [], []
+
+    def opened(server, **options):
+        contexts.append(chromium.new_context(base_url=server.url, **options))
+        tab = contexts[-1].new_page()
+        tab.on("console", lambda said: "Content Security Policy" in said.text and faults.append(said.text))
+        tab.on("request", lambda asked: asked.resource_type != "document" and faults.append(asked.url))
+        return tab
+
+    yield opened
+    for context in contexts:
+        context.close()
+    assert not faults
+
+
+def press(tab, name):
+    tab.get_by_role("button", name=name).click()
+
+
+def test_signing_in_and_out(server, open_tab):
+    key, tab = server.key("agent"), open_tab(server, java_script_enabled=False)
+    tab.goto("/log?tool=search")
+    tab.get_by_label("Key").fill("fw_wrong")
+    press(tab, "Sign in")
+    expect(tab.get_by_role("alert")).to_contain_text("unknown or revoked")
+    tab.get_by_label("Key").fill(key)
+    press(tab, "Sign in")
+    expect(tab).to_have_url(f"{server.url}/log?tool=search")
+    press(tab, "Sign out")
+    expect(tab).to_have_url(f"{server.url}/sign-in")
+    tab.goto("/")
+    expect(tab).to_have_url(f"{server.url}/sign-in")
+
+
+def test_the_empty_dashboard_leads_to_a_first_call(server, open_tab, page):
+    tab = open_tab(server, java_script_enabled=False)
+    tab.goto("/")
+    expect(tab.locator("main")).to_contain_text(f"curl {server.url}/v1/fetch")
+    tab.get_by_label("URL").fill(page)
+    press(tab, "Fetch")
+    expect(tab.locator("#answer")).to_contain_text(PARAGRAPHS[0])
+    tab.get_by_role("link", name="Overview").click()
+    expect(tab.locator("#daily_budget .figure")).to_have_text("1 of 2,000")
+
+
+def test_the_overview_leads_to_a_run_and_its_export(searching, open_tab, page):
+    key, tab = searching.key("agent", daily_usd=0.01), open_tab(searching)
+    client = searching.client(key)
+    client.post("/v1/search", json={"query": "tides", "read": 2, "run": "chat 7"})
+    fetch(client, page, run="chat 7")
+    tab.goto("/")
+    tab.get_by_label("Key").fill(key)
+    press(tab, "Sign in")
+    expect(tab.locator("#daily_usd")).to_contain_text(re.compile(r"80%\s+\$0\.008 of \$0\.01"))
+    expect(tab.locator("#providers tbody td")).to_have_text(["tavily", "", "1", "$0.008"])
+    expect(tab.locator("#refusals tbody td")).to_have_text(["http_error", "", "1"])
+    expect(tab.locator("#repeated tbody td")).to_have_text([page, "2", "1", "1"])
+    today = tab.get_by_role("img", name="3 outbound calls, 1 cache hits")
+    outbound, hits = (today.locator(f"rect.{kind}").bounding_box()["height"] for kind in ("spent", "spared"))
+    assert outbound == pytest.approx(3 * hits, abs=1) and hits > 20
+    tab.get_by_role("link", name="chat 7").click()
+    expect(tab.locator(".timeline .what b")).to_have_text(["search", "read", "read", "fetch"])
+    with tab.expect_download() as saving:
+        tab.get_by_role("link", name="Export CSV").click()
+    assert len(Path(saving.value.path()).read_text("utf-8").splitlines()) == 5
+
+
+def test_hostile_text_stays_text(server, open_tab, site):
+    url = site.serve("/hostile", article(html.escape(HOSTILE)))
+    for _ in range(2):
+        fetch(server.anyone, url, query=HOSTILE, run=HOSTILE)
+        fetch(server.anyone, f"javascript:{HOSTILE}", run=HOSTILE)
+    server.anyone.post("/v1/search", json={"query": HOSTILE, "run": HOSTILE})
+    # With the policy off, so that escaping alone is what is tested.
+    tab = open_tab(server, bypass_csp=True)
+
+    def check(least_mentions):
+        expect(tab.locator("footer")).to_be_visible()
+        assert tab.locator("img, script, [onerror], a:not([href^='/'])").count() == 0
+        assert tab.locator("main").text_content().count(HOSTILE) >= least_mentions
+
+    tab.goto("/")
+    check(2)
+    tab.locator("#runs a").click()
+    expect(tab.locator("h1")).to_have_text(f"Run {HOSTILE}")
+    check(8)
+    tab.goto("/log")
+    tab.get_by_label("URL or query").fill(HOSTILE)
+    press(tab, "Filter")
+    expect(tab.get_by_role("link", name="Clear")).to_be_visible()
+    expect(tab.get_by_label("URL or query")).to_have_value(HOSTILE)
+    check(12)
+    tab.goto("/try")
+    tab.get_by_label("URL").fill(url)
+    press(tab, "Fetch")
+    expect(tab.locator("#answer")).to_contain_text(HOSTILE)
+    check(1)
+
+
+@pytest.mark.parametrize("width", [320, 700, 1000])
+def test_no_page_is_wider_than_the_screen(server, open_tab, site, width):
+    run, key = "r" * 200, server.key("k" * 64, admin=True)
+    url = site.serve("/" + "long" * 200, article("Wide" * 60))
+    for target in (url, url, site.url("/gone" * 100)):
+        fetch(server.client(key), target, run=run)
+    tab = open_tab(server, viewport={"width": width, "height": 700})
+    tab.context.set_extra_http_headers({"Authorization": f"Bearer {key}"})
+    for path in (*PAGES, f"/run?run={run}", "/sign-in"):
+        assert tab.goto(path).ok
+        assert tab.evaluate("document.documentElement.scrollWidth") <= width, path
+
+
+def test_the_colours_follow_the_system(server, open_tab):
+    def lightness(scheme, name):
+        tab = open_tab(server, color_scheme=scheme)
+        tab.goto("/docs")
+        return int(re.findall(r"\d+", tab.evaluate(f"getComputedStyle(document.body).{name}"))[0])
+
+    assert lightness("light", "backgroundColor") > 200 > 50 > lightness("light", "color")
+    assert lightness("dark", "color") > 200 > 50 > lightness("dark", "backgroundColor")
+
+
+def test_the_reference_has_every_route_and_no_broken_link(server, open_tab):
+    tab = open_tab(server)
+    tab.goto("/docs")
+    for path in server.anyone.get("/openapi.json").json()["paths"]:
+        expect(tab.get_by_role("heading", name=re.compile(f" {path.replace('/', '.')}$"))).to_be_visible()
+    targets = tab.eval_on_selector_all("a[href^='#']", "links => links.map(link => link.hash.slice(1))")
+    assert "Page" in targets
+    assert set(targets) <= set(tab.eval_on_selector_all("[id]", "all => all.map(each => each.id)"))
+
+
+def test_another_page_cannot_drive_a_keyless_server(server, chromium, site, page):
+    site[
+        "/lure"
+    ] = f"""<img src="{server.url}/searxng/search?q=tides"><iframe src="{server.url}/log"></iframe>
+        <form method=post action="{server.url}/try"><input name=url value="{page}"><button>Go</button></form>"""
+    with chromium.new_page() as tab:
+        tab.goto(site.url("/lure"))
+        send = "([to, url]) => fetch(to, {method: 'POST', mode: 'no-cors', body: JSON.stringify({url})})"
+        tab.evaluate(send, [f"{server.url}/v1/fetch", page])
+        press(tab, "Go")
+        expect(tab.locator("body")).to_contain_text("web pages may not call this server")
+    assert 'fetchway_requests_rejected_total{status="403"} 4.0' in server.anyone.get("/metrics").text
+    assert server.anyone.get("/v1/usage").json()["total"]["calls"] == 0

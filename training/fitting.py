@@ -7,6 +7,7 @@ import numpy as np
 from fetchway.extraction.content.features import Wording, block_features
 from fetchway.extraction.content.model import Model
 from training.examples import Example, fold_of
+from training.network import fit_network
 from training.trees import fit_forest
 from training.wording import fit_wording
 
@@ -23,19 +24,16 @@ class Trainer:
         """A model that has seen nothing of the fold `held_out`."""
         unseen = frozenset() if held_out is None else frozenset({held_out})
         examples = self._outside(unseen)
-        # The trees must meet wording scores as they are on new sites, so each page is scored by weights
+        # The next stage must meet wording scores as they are on new sites, so each page is scored by weights
         # that were fitted without its own fold.
         features = [
             block_features(example.page, self._wording_without(unseen | {fold_of(example.domain, FOLDS)})).T
             for example in examples
         ]
-        forest = fit_forest(
-            np.vstack(features),
-            np.concatenate([example.labels for example in examples]),
-            np.concatenate([example.weights for example in examples]),
-            self._seed,
-        )
-        return Model(self._wording_without(unseen), forest)
+        labels = np.concatenate([example.labels for example in examples])
+        weights = np.concatenate([example.weights for example in examples])
+        data = (np.vstack(features), labels, weights, self._seed)
+        return Model(self._wording_without(unseen), fit_forest(*data), fit_network(*data))
 
     def _fit_wording(self, folds: frozenset[int]) -> Wording:
         return fit_wording(self._outside(folds))

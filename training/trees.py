@@ -8,15 +8,15 @@ import numpy as np
 from fetchway.extraction.content.forest import LEAVES, Forest
 from fetchway.extraction.content.grams import Floats
 
-TREES = 250
+TREES = 150
 PARAMETERS = {
     "objective": "cross_entropy",
     "num_leaves": LEAVES,
-    "learning_rate": 0.065,
+    "learning_rate": 0.09,
     "min_data_in_leaf": 100,
     "min_sum_hessian_in_leaf": 1.0,
     "lambda_l2": 3.0,
-    "feature_fraction": 0.2,
+    "feature_fraction": 0.3,
     "max_bin": 63,
     "use_missing": False,
     "deterministic": True,

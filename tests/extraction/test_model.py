@@ -35,7 +35,7 @@ def templated(content):
         f'<div class="sidebar">{links("widget")}</div></div>'
         f'<div class="site-footer">{links("legal")}<p>Elsewhere © Harbour Office</p></div>'
     )
-    assert not is_plain(visible_page(parse(html)).layout)
+    assert not is_plain(visible_page(parse(html)))
     return html
 
 

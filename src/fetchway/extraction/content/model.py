@@ -10,6 +10,7 @@ from fetchway.extraction.content.features import Wording, block_features
 from fetchway.extraction.content.forest import Forest
 from fetchway.extraction.content.grams import Floats
 from fetchway.extraction.content.measures import Measures
+from fetchway.extraction.content.network import Network
 
 SHIPPED = Path(__file__).with_name("model.npz")
 
@@ -18,21 +19,25 @@ SHIPPED = Path(__file__).with_name("model.npz")
 class Model:
     wording: Wording
     forest: Forest
+    network: Network
 
     def predict(self, page: Measures) -> Floats:
         """For each block, the chance that it is content."""
-        chances: Floats = 1 / (1 + np.exp(-self.forest.predict(block_features(page, self.wording))))
+        features = block_features(page, self.wording)
+        log_odds = (self.forest.predict(features) + self.network.predict(features)) / 2
+        chances: Floats = 1 / (1 + np.exp(-log_odds.clip(-30, 30)))
         return chances
 
     def save(self, path: Path) -> None:
         halved = {name: weights.astype(np.float16) for name, weights in self.wording._asdict().items()}
-        np.savez(path, allow_pickle=False, **halved, **self.forest._asdict())
+        np.savez(path, allow_pickle=False, **halved, **self.forest._asdict(), **self.network._asdict())
 
     @classmethod
     def load(cls, path: Path) -> "Model":
         with np.load(path, allow_pickle=False) as arrays:
             wording = Wording(*(arrays[name].astype(np.float32) for name in Wording._fields))
-            return cls(wording, Forest(*(arrays[name] for name in Forest._fields)))
+            forest = Forest(*(arrays[name] for name in Forest._fields))
+            return cls(wording, forest, Network(*(arrays[name] for name in Network._fields)))
 
 
 @cache

@@ -13,9 +13,10 @@ from fetchway.extraction.extracted import Kind
 from fetchway.extraction.html.layout import Layout
 from fetchway.extraction.html.page import VisiblePage
 
-# The model learnt from pages built with templates. A page with no more kinds of class than this is not like
-# them, and its markup is simple enough to take at its word.
+# The model learnt from pages built with templates, which bring many classes and meta tags. A page with few of
+# both is not like them, and its markup is simple enough to take at its word.
 _PLAIN_PAGE_CLASSES = 20
+_PLAIN_PAGE_META_TAGS = 7
 # Past this many blocks, the features would take too much memory.
 _MAX_MODEL_BLOCKS = 20_000
 _MIN_KEPT_BYTES = 150
@@ -26,7 +27,7 @@ def select(page: VisiblePage, kind: Kind, model: Model | None = None) -> list[in
     layout = page.layout
     if not layout.blocks:
         return []
-    if len(layout.blocks) > _MAX_MODEL_BLOCKS or is_plain(layout):
+    if len(layout.blocks) > _MAX_MODEL_BLOCKS or is_plain(page):
         keep = by_markup(layout)
     else:
         measures = measure(layout, page.metadata)
@@ -38,12 +39,15 @@ def select(page: VisiblePage, kind: Kind, model: Model | None = None) -> list[in
     return np.flatnonzero(keep).tolist() or list(range(len(layout.blocks)))
 
 
-def is_plain(layout: Layout) -> bool:
+def is_plain(page: VisiblePage) -> bool:
+    most = (
+        _PLAIN_PAGE_CLASSES if len(page.metadata.tags) <= _PLAIN_PAGE_META_TAGS else _PLAIN_PAGE_CLASSES // 4
+    )
     kinds = set()
-    for box in layout.boxes:
+    for box in page.layout.boxes:
         if classes := box.element.attr("class"):
             kinds.add(classes)
-            if len(kinds) > _PLAIN_PAGE_CLASSES:
+            if len(kinds) > most:
                 return False
     return True
 

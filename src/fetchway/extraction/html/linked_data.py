@@ -39,4 +39,5 @@ def name_of(value: object) -> str | None:
         value = value.get("name")
     if isinstance(value, int | float) and not isinstance(value, bool):
         return str(value)
-    return short_field(unescape(value)) if isinstance(value, str) else None
+    # Templates escape text for HTML although it is JSON, and some do so twice.
+    return short_field(unescape(unescape(value))) if isinstance(value, str) else None

@@ -30,7 +30,10 @@ def missing_facts(product: Thing, text: str) -> str:
     folded = text.casefold()
     offer = _offer(product)
     lines = []
-    if (name := name_of(product)) and name.casefold() not in folded:
+    # A headline often gives the name in fewer words.
+    headline = folded.partition("\n")[0].removeprefix("# ")
+    name = name_of(product) or ""
+    if name.casefold() not in folded and not (len(headline) > 15 and headline in name.casefold()):
         lines.append(f"- Name: {name}")
     if (price := _price(offer)) and not _states_amount(text, price.split()[0]):
         lines.append(f"- Price: {price}")

@@ -1,0 +1,32 @@
+"""A network with one hidden layer. It errs on other pages than the trees do, so their mean beats either."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fetchway.extraction.content.grams import Floats
+
+# A product this small stays on the calling thread. A larger one wakes BLAS threads, which spin on every core.
+_BLOCKS_AT_ONCE = 16
+
+
+class Network(NamedTuple):
+    hidden_weights: Floats
+    hidden_bias: Floats
+    output_weights: Floats
+    output_bias: Floats
+
+    def predict(self, features: Floats) -> Floats:
+        """The log-odds for each column of features."""
+        width, count = features.shape
+        inputs = np.zeros((count + -count % _BLOCKS_AT_ONCE, width), dtype=np.float32)
+        inputs[:count] = compress(features).T
+        hidden = inputs.reshape(-1, _BLOCKS_AT_ONCE, width) @ self.hidden_weights + self.hidden_bias
+        log_odds: Floats = np.maximum(hidden, 0) @ self.output_weights + self.output_bias
+        return log_odds.ravel()[:count]
+
+
+def compress(features: Floats) -> Floats:
+    """A signed logarithm, which brings shares and sizes to one scale."""
+    compressed: Floats = np.copysign(np.log(2 * np.abs(features) + 1), features)
+    return compressed

@@ -1,6 +1,7 @@
 """The view of a page that the caller asked for."""
 
 import json
+from functools import lru_cache
 from itertools import starmap
 from typing import Any
 
@@ -54,7 +55,7 @@ async def _show(resources: Resources, job: Job, rendition: Rendition, fragment: 
         fragment = ""
     if not (wanted.query or wanted.section or fragment):
         is_whole = len(text) <= max_length and not wanted.start_index
-        outline = () if is_whole else _outline(json.loads(rendition.outline))
+        outline = () if is_whole else _stored_outline(rendition.outline)
         return views.read_on(text, outline, max_length=max_length, start_index=wanted.start_index)
 
     options: dict[str, Any] = {
@@ -79,3 +80,9 @@ async def _show(resources: Resources, job: Job, rendition: Rendition, fragment: 
 
 def _outline(entries: list[list[Any]]) -> tuple[OutlineEntry, ...]:
     return tuple(starmap(OutlineEntry, entries))
+
+
+@lru_cache(maxsize=256)
+def _stored_outline(stored: str) -> tuple[OutlineEntry, ...]:
+    """Making the entries anew would be a large part of a hit's work."""
+    return _outline(json.loads(stored))

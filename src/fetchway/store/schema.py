@@ -54,6 +54,7 @@ CREATE TABLE calls (
 );
 CREATE INDEX calls_by_run ON calls (run, id) WHERE run IS NOT NULL;
 CREATE INDEX calls_by_key ON calls (key, id) WHERE key IS NOT NULL;
+CREATE INDEX calls_by_domain ON calls (domain, id) WHERE domain IS NOT NULL;
 CREATE INDEX calls_by_code ON calls (code, id) WHERE code IS NOT NULL;
 CREATE INDEX calls_by_fingerprint ON calls (fingerprint, at) WHERE fingerprint IS NOT NULL;
 CREATE TABLE totals (

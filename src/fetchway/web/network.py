@@ -19,7 +19,8 @@ class Network:
         self._settings = settings
         self.guard = Guard(AddressRules(settings.allow_private))
         self.sites = Sites(settings)
-        if any("browser" in (place.fetchers or ()) for place in (settings, *settings.sites)):
+        lists = [settings.fetchers, *(site.fetchers or () for site in settings.sites)]
+        if any("browser" in fetchers for fetchers in lists):
             require("playwright", "browser", "fetchers: browser")
 
     @cached_property

@@ -3,7 +3,8 @@
 import asyncio
 import logging
 import tempfile
-from contextlib import AsyncExitStack, suppress
+from collections.abc import Iterator
+from contextlib import AsyncExitStack, contextmanager, suppress
 from typing import NamedTuple
 
 from playwright.async_api import Browser, CDPSession, Error, Page, ViewportSize, async_playwright
@@ -22,6 +23,7 @@ _WINDOW = ViewportSize(width=1280, height=2400)
 class Tab(NamedTuple):
     page: Page
     devtools: CDPSession
+    owner: "Chromium"
 
 
 class Chromium:
@@ -31,11 +33,6 @@ class Chromium:
         self._settings = settings
         self._parts = AsyncExitStack()
         self._starting = asyncio.create_task(self._start())
-
-    @property
-    def is_lost(self) -> bool:
-        starting = self._starting
-        return starting.done() and (bool(starting.exception()) or not starting.result().is_connected())
 
     async def new_tab(self, proxy_url: str) -> Tab:
         """A page in a context of its own, with no cookie, cache or storage from any other."""
@@ -49,12 +46,12 @@ class Chromium:
             reduced_motion="reduce",
         )
         page = await context.new_page()
-        return Tab(page, await context.new_cdp_session(page))
+        return Tab(page, await context.new_cdp_session(page), self)
 
     async def close(self) -> None:
         await asyncio.wait([self._starting])
         self._starting.exception()  # Marks it as seen, if no caller stayed to hear it.
-        with suppress(Exception):  # Playwright raises a bare Exception once its driver has died.
+        with suppress(Refused), crash_as_refusal():
             await self._parts.aclose()
 
     async def _start(self) -> Browser:
@@ -77,6 +74,22 @@ class Chromium:
             raise _did_not_start(str(error)) from None
         assert first_context.browser
         return first_context.browser
+
+
+def crashed() -> Refused:
+    reason = "The browser crashed on this page. Try once more, or use another source."
+    return Refused(Code.INTERNAL_ERROR, reason)
+
+
+@contextmanager
+def crash_as_refusal() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        # Playwright raises a bare Exception once its driver has died.
+        if isinstance(error, Error) or type(error) is Exception:
+            raise crashed() from None
+        raise
 
 
 def _did_not_start(complaint: str) -> Refused:

@@ -3,13 +3,15 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Coroutine
-from contextlib import asynccontextmanager
-from typing import Any
+from contextlib import asynccontextmanager, suppress
+from typing import Any, TypeVar
 
 from fetchway.calls import Call
 from fetchway.results import Refused
 from fetchway.settings import Settings
-from fetchway.web.browser.chromium import Chromium, Tab
+from fetchway.web.browser.chromium import Chromium, Tab, crash_as_refusal
+
+T = TypeVar("T")
 
 PAGES_AT_ONCE = 4
 IDLE_SECONDS = 120.0
@@ -24,8 +26,8 @@ class BrowserPool:
         self._chromium: Chromium | None = None
         self._open_tabs = 0
         self._idle_timer: asyncio.TimerHandle | None = None
-        self._tab_closings: set[asyncio.Task[None]] = set()
-        self._browser_closings: set[asyncio.Task[None]] = set()
+        self._tab_work: set[asyncio.Task[Any]] = set()
+        self._browser_closings: set[asyncio.Task[Any]] = set()
 
     @asynccontextmanager
     async def tab(self, call: Call, proxy_url: str) -> AsyncIterator[Tab]:
@@ -39,42 +41,42 @@ class BrowserPool:
         self._open_tabs += 1
         if self._idle_timer:
             self._idle_timer.cancel()
-        opening = asyncio.create_task(self._open(proxy_url))
+        opening = _start(self._open(proxy_url), self._tab_work)
         try:
             async with call.until_deadline("starting the browser"):
                 tab = await asyncio.shield(opening)
             yield tab
         finally:
             # In the background, so that it is neither cancelled with the call nor waited for by it.
-            _start(self._close_tab(opening, self._chromium), self._tab_closings)
+            _start(self._close_tab(opening), self._tab_work)
 
     async def close(self) -> None:
-        for closing in self._tab_closings:
-            closing.cancel()
-        await asyncio.gather(*self._tab_closings, return_exceptions=True)
+        for task in self._tab_work:
+            task.cancel()
+        await asyncio.gather(*self._tab_work, return_exceptions=True)
         if self._idle_timer:
             self._idle_timer.cancel()
         self._retire(self._chromium)
         await asyncio.gather(*self._browser_closings)
 
     async def _open(self, proxy_url: str) -> Tab:
-        if self._chromium and self._chromium.is_lost:
-            self._retire(self._chromium)
         if used := self._chromium:
-            try:
+            with suppress(Refused), crash_as_refusal():
                 return await used.new_tab(proxy_url)
-            except Refused:
-                raise
-            except Exception:  # It died a moment ago, or Playwright's driver did.
-                self._retire(used)
+            self._retire(used)
         self._chromium = self._chromium or Chromium(self._settings)
-        return await self._chromium.new_tab(proxy_url)
+        with crash_as_refusal():
+            return await self._chromium.new_tab(proxy_url)
 
-    async def _close_tab(self, opening: asyncio.Task[Tab], chromium: Chromium | None) -> None:
+    async def _close_tab(self, opening: asyncio.Task[Tab]) -> None:
+        chromium = self._chromium
         try:
-            async with asyncio.timeout(_PATIENCE):
-                await (await opening).page.context.close()
-        except Exception:
+            # A browser that has crashed is replaced when the next tab is opened.
+            with suppress(Refused), crash_as_refusal():
+                async with asyncio.timeout(_PATIENCE):
+                    page, _, chromium = await opening
+                    await page.context.close()
+        except TimeoutError:
             self._retire(chromium)
         finally:
             self._places.release()
@@ -89,7 +91,8 @@ class BrowserPool:
             _start(chromium.close(), self._browser_closings)
 
 
-def _start(work: Coroutine[Any, Any, None], running: set[asyncio.Task[None]]) -> None:
+def _start(work: Coroutine[Any, Any, T], running: set[asyncio.Task[Any]]) -> asyncio.Task[T]:
     task = asyncio.create_task(work)
     running.add(task)
     task.add_done_callback(running.discard)
+    return task

@@ -76,6 +76,8 @@ def write_profile(folder: str, settings: Settings) -> None:
         "certificates": {"ca_certificates": authorities},
         # A preloaded page would be fetched before robots.txt was asked.
         "net": {"network_prediction_options": _NEVER_PRELOAD},
+        # Chromium hands these to another program unasked. For other schemes it asks, and nobody answers.
+        "policy": {"url_blocklist": ["mailto:*", "news:*", "snews:*"]},
         "webrtc": {"ip_handling_policy": "disable_non_proxied_udp"},
     }
     Path(folder, "Default").mkdir()

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 from playwright.async_api import Error
 
 from fetchway.calls import Call
-from fetchway.results import Code, Refused
+from fetchway.results import Refused
 from fetchway.rules import urls
 from fetchway.rules.urls import Target
-from fetchway.web.browser.chromium import Tab
+from fetchway.web.browser.chromium import Tab, crash_as_refusal, crashed
 from fetchway.web.browser.ledger import Ledger, too_large
 from fetchway.web.browser.settling import Progress, Settling
 from fetchway.web.browser.traffic import Gates, Traffic
@@ -42,20 +42,22 @@ class Render:
         self._traffic = Traffic(tab.devtools, gates, ledger, proxy_password)
 
     async def run(self, call: Call, target: Target) -> Rendered:
-        ending = self._ledger.ending
-        self._tab.page.on("crash", lambda _: self._ledger.end(_crashed()))
-        self._tab.page.on("close", lambda _: self._ledger.end(_crashed()))
+        ending: asyncio.Future[Any] = self._ledger.ending
+        self._tab.page.on("crash", lambda _: self._ledger.end(crashed()))
+        self._tab.page.on("close", lambda _: self._ledger.end(crashed()))
         building = asyncio.create_task(self._build(call, target))
         try:
             async with call.until_deadline(f"the browser was building the page of {target.authority}"):
                 await asyncio.wait([building, ending], return_when=asyncio.FIRST_COMPLETED)
-            if not ending.done():
-                return building.result()
-            if isinstance(outcome := ending.result(), Exception):
-                raise outcome
-            return Rendered(self._traffic.destination or target, outcome)
-        except Error:
-            raise _crashed() from None
+            with crash_as_refusal():
+                outcome: Rendered | Reply | Exception = (
+                    ending.result() if ending.done() else building.result()
+                )
+                if isinstance(outcome, Exception):
+                    raise outcome
+            if isinstance(outcome, Reply):
+                return Rendered(self._traffic.destination or target, outcome)
+            return outcome
         finally:
             building.cancel()
             await self._traffic.stop()
@@ -121,7 +123,7 @@ class Render:
             await asyncio.gather(disabling, answer, return_exceptions=True)
 
     async def _evaluate(self, function: str, *arguments: object) -> Any:
-        """Runs in a world of its own, which the page's scripts cannot alter. None if the document went away."""
+        """Runs in a world of its own, which the page's scripts cannot alter. None between documents."""
         devtools = self._tab.devtools
         try:
             world = await devtools.send(
@@ -136,11 +138,6 @@ class Render:
                 },
             )
         except Error:
+            await devtools.send("Browser.getVersion")  # Raises if it is the browser that went away.
             return None
         return answer["result"].get("value")
-
-
-def _crashed() -> Refused:
-    return Refused(
-        Code.INTERNAL_ERROR, "The browser crashed on this page. Try once more, or use another source."
-    )

@@ -27,8 +27,6 @@ _SKIPPED = ("Image", "Media", "Font", "TextTrack", "Manifest", "Ping", "Prefetch
 _AWAITED = ("Script", "Stylesheet", "XHR", "Fetch")
 _PAGE_TYPES = ("text/html", "application/xhtml+xml")
 _ERROR_BODY_LIMIT = 256 * 1024
-# No popup, dialog, download or link to another program, in the page or in any frame of it.
-_SANDBOX = {"name": "Content-Security-Policy", "value": "sandbox allow-scripts allow-same-origin allow-forms"}
 
 
 class Gates(Protocol):
@@ -151,8 +149,7 @@ class Traffic:
         if "responseErrorReason" in event or not self.destination:
             await self._resume(event)
             return
-        fields = event.get("responseHeaders", [])
-        reply = Reply(event["responseStatusCode"], _joined(fields), b"")
+        reply = Reply(event["responseStatusCode"], _joined(event.get("responseHeaders", [])), b"")
         media_type = reply.headers.get("content-type", "").partition(";")[0].strip().lower()
         is_attachment = reply.headers.get("content-disposition", "").lower().startswith("attachment")
         is_empty = reply.status in (204, 205)
@@ -163,9 +160,7 @@ class Traffic:
             await self._resume(event)
         elif reply.status < 300 and media_type in _PAGE_TYPES and not (is_attachment or is_empty):
             self._arriving = (self.destination, reply)
-            await self._answer(
-                "continueResponse", event, responseCode=reply.status, responseHeaders=[*fields, _SANDBOX]
-            )
+            await self._resume(event)
         else:
             # A file has nothing to build. Nor is an error page run, so no bot check is ever answered.
             body = await self._read_body(event, self.destination, is_error=reply.status >= 300)
@@ -235,7 +230,13 @@ class Traffic:
                 self._ledger.end(self.network_error(event["errorText"], self._navigation[1]))
 
     def _on_navigated(self, event: Event) -> None:
-        if event["frame"]["id"] == self.frame and self._arriving:
+        frame = event["frame"]
+        if frame["id"] != self.frame or not self._arriving:
+            return
+        if not frame.get("unreachableUrl", frame["url"]).startswith(("http:", "https:")):
+            reason = "The page leads to an address that is not http or https. Use another source."
+            self._ledger.end(Refused(Code.INVALID_REQUEST, reason))
+        elif "unreachableUrl" not in frame:
             self.document, self.is_navigating = self._arriving, False
             self._in_flight.clear()
             self._last_busy = time.monotonic()

@@ -49,10 +49,15 @@ async def test_refusals_are_results_and_a_connection_is_one_run(site, other_site
         assert not (await client.call_tool("fetch", {"url": site.url("/2")})).is_error
 
 
-async def test_a_set_up_for_the_reference_server_works(site, other_site, store):
-    url = site.url("/tides")
+async def test_a_set_up_for_the_reference_server_works(other_site, store):
+    url = other_site.url("/tides")
     other_site[url], other_site["/robots.txt"] = article(), text("User-agent: *\nDisallow: /")
-    flags = ["--user-agent=Harbour/1", "--ignore-robots-txt", f"--proxy-url={other_site.origin}"]
+    flags = [
+        "--user-agent=Harbour/1",
+        "--ignore-robots-txt",
+        f"--proxy-url={other_site.origin}",
+        "--allow-private-ips",
+    ]
     async with connect(store, *flags) as client:
         answer = await client.call_tool(
             "fetch", {"url": url, "max_length": 5000, "start_index": 15, "raw": True}

@@ -1,4 +1,4 @@
-"""A worker: answers one job after another, until its input closes."""
+"""A worker: answers one job after another, until its input closes. Arguments name modules to load first."""
 
 import math
 import os
@@ -6,6 +6,7 @@ import signal
 import sys
 import traceback
 
+from fetchway.loading import load
 from fetchway.results import Refused
 from fetchway.workers import frames
 
@@ -15,14 +16,15 @@ def main() -> None:
     # A library's stray print must not land in the middle of a frame.
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    from fetchway.workers.jobs import JOBS
-
+    jobs = load("fetchway.workers.jobs").JOBS
+    for module in sys.argv[1:]:
+        load(module)
     while True:
         job, payload = frames.read(sys.stdin.buffer)
         # The gateway kills a worker at the deadline; this ends a hung one whose gateway has died.
         _set_alarm(math.ceil(job["seconds"]) + 5)
         try:
-            result, payload = JOBS[job["name"]](payload, **job["arguments"])
+            result, payload = jobs[job["name"]](payload, **job["arguments"])
             reply = {"result": result}
         except Refused as refused:
             reply, payload = {"refusal": refused.refusal.to_dict()}, b""

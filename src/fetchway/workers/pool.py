@@ -28,12 +28,12 @@ _INHERITED = ("PATH", "SYSTEMROOT", "TEMP", "TMP", "TMPDIR", "LANG", "LD_LIBRARY
 
 
 class _Worker:
-    def __init__(self) -> None:
+    def __init__(self, *modules: str) -> None:
         environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
         environment |= {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OPENBLAS_NUM_THREADS": "1"}
         # -P keeps the working folder, which may be someone else's repository, off the import path.
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "fetchway.workers"],
+            [sys.executable, "-P", "-m", "fetchway.workers", *modules],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=environment,
@@ -63,7 +63,7 @@ class WorkerPool:
         """Starts the first worker ahead of need, so that it loads while a page downloads."""
         if not self._workers:
             with suppress(OSError):  # The first job will meet the same fault, and report it.
-                self._idle.append(self._start())
+                self._idle.append(self._start("fetchway.extraction.html.reader"))
 
     async def run(
         self, call: Call, name: str, payload: bytes = b"", /, **arguments: Any
@@ -110,8 +110,8 @@ class WorkerPool:
             elif worker in self._workers:
                 self._retire(worker)
 
-    def _start(self) -> _Worker:
-        worker = _Worker()
+    def _start(self, *modules: str) -> _Worker:
+        worker = _Worker(*modules)
         self._workers.add(worker)
         return worker
 

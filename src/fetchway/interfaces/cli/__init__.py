@@ -5,10 +5,10 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 
 from fetchway.interfaces.cli.output import BAD_USAGE, REFUSED, UsageError, show_refusal, tell
 from fetchway.interfaces.cli.parser import build_parser
+from fetchway.loading import load
 from fetchway.results import Refused
 from fetchway.settings import ConfigError
 
@@ -24,7 +24,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # A command's module is loaded only when it runs, so that each one starts quickly.
     module, function = options.command.split(".")
     try:
-        status: int = getattr(import_module(f"{__name__}.{module}"), function)(options)
+        status: int = getattr(load(f"{__name__}.{module}"), function)(options)
         sys.stdout.flush()
         return status
     except (ConfigError, UsageError) as error:

@@ -74,23 +74,17 @@ def _add_reports(commands: Any) -> None:
 
 
 def _add_servers(commands: Any) -> None:
-    mcp = _command(commands, "mcp", "servers.mcp", "the MCP server on stdio")
+    mcp: Any = _command(commands, "mcp", "servers.mcp", "the MCP server on stdio")
     # The reference server's flags.
-    mcp.add_argument(
-        "--proxy-url",
-        dest=SETTING_PREFIX + "proxy",
-        metavar="URL",
-        default=argparse.SUPPRESS,
-        help="same as --proxy",
-    )
-    mcp.add_argument(
-        "--ignore-robots-txt",
-        dest=SETTING_PREFIX + "robots",
-        action="store_const",
-        const="ignore",
-        default=argparse.SUPPRESS,
-        help="same as --robots ignore",
-    )
+    for flag, setting, value, same_as in (
+        ("--proxy-url", "proxy", None, "--proxy"),
+        ("--ignore-robots-txt", "robots", "ignore", "--robots ignore"),
+        ("--allow-private-ips", "allow_private", ["0.0.0.0/0", "::/0"], "--allow-private 0.0.0.0/0,::/0"),
+    ):
+        kind = {"action": "store_const", "const": value} if value else {"metavar": "URL"}
+        mcp.add_argument(
+            flag, dest=SETTING_PREFIX + setting, default=argparse.SUPPRESS, help=f"same as {same_as}", **kind
+        )
     serve = _command(commands, "serve", "servers.serve", "the HTTP API, MCP over HTTP and the dashboard")
     serve.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: 127.0.0.1)")
     serve.add_argument("--port", type=int, default=8000, help="(default: 8000)")

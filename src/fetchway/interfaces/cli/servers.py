@@ -6,13 +6,11 @@ from fetchway.extras import require
 from fetchway.interfaces.cli.inputs import settings_of
 from fetchway.interfaces.cli.output import OK
 from fetchway.interfaces.cli.running import with_service
+from fetchway.loading import load
 
 
 def mcp(options: Namespace) -> int:
-    settings = settings_of(options)
-    from fetchway.interfaces.mcp_server import serve_stdio
-
-    with_service(settings, serve_stdio)
+    with_service(settings_of(options), load("fetchway.interfaces.mcp_server").serve_stdio)
     return OK
 
 

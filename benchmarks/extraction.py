@@ -90,7 +90,7 @@ def print_quality(name: str, samples: list[Sample], outputs: dict[str, dict[Samp
     if len(types := sorted({sample.page_type for sample in samples})) > 1:
         groups |= {kind: [sample for sample in samples if sample.page_type == kind] for kind in types}
     rows = [
-        [f"F1, {kind} ({len(group):,})", *(f"{statistics.fmean(map(f1.get, group)):.3f}" for f1 in scores)]
+        [f"F1, {kind} ({len(group):,})", *(f"{statistics.fmean(f1[s] for s in group):.3f}" for f1 in scores)]
         for kind, group in groups.items()
     ]
     rows.append(

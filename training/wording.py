@@ -70,4 +70,4 @@ def _fit(chain: list[sparse.csr_array], labels: Floats, weights: Floats, penalty
         loss_and_gradient, np.zeros(1 << BITS), jac=True, method="L-BFGS-B", options=options
     )
     # Rounded as the model's file stores them.
-    return fitted.x.astype(np.float16).astype(np.float32)
+    return np.array(fitted.x, dtype=np.float16).astype(np.float32)

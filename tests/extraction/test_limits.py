@@ -45,11 +45,14 @@ def test_past_a_limit_the_reason_states_it(build, limit):
         "<x-y>",
     ],
 )
-@pytest.mark.parametrize("extractor", ["builtin", "trafilatura"])
-def test_deep_nesting_is_read(opening, extractor):
-    text = extract(opening * (100_000 // opening.count("<")) + "High water", extractor=extractor).text
+def test_deep_nesting_is_read(opening):
+    text = extract(opening * (100_000 // opening.count("<")) + "High water").text
     assert "High water" in text
     assert len(text) < 2000
+
+
+def test_deep_nesting_is_read_with_trafilatura():
+    assert extract("<div>" * 100_000 + "High water", extractor="trafilatura").text == "High water"
 
 
 def test_huge_spans_do_not_multiply_the_table():

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from urllib.parse import urljoin
 
+Resolver = Callable[[str], str | None]
+
 _MAX_LENGTH = 2048
 _WEB = ("http://", "https://")
 _SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:")
@@ -14,7 +16,7 @@ _MARKDOWN_TARGET = re.compile(r"\]\(([^\s()]{1,2048})[\s)]")
 _SHOWN = re.compile(r"https?://(?:[^\s<>\"`\\()\[\]|，。、；）」]|\([^\s<>\"()]{0,200}\)|\[[\w:.]{0,45}\])++")
 
 
-def resolver(base: str) -> Callable[[str], str | None]:
+def resolver(base: str) -> Resolver:
     """A function from an `href` to its absolute URL, or to None if it is nothing that could be followed."""
 
     @cache

@@ -40,9 +40,8 @@ def select(page: VisiblePage, kind: Kind, model: Model | None = None) -> list[in
 
 
 def is_plain(page: VisiblePage) -> bool:
-    most = (
-        _PLAIN_PAGE_CLASSES if len(page.metadata.tags) <= _PLAIN_PAGE_META_TAGS else _PLAIN_PAGE_CLASSES // 4
-    )
+    has_few_tags = len(page.metadata.tags) <= _PLAIN_PAGE_META_TAGS
+    most = _PLAIN_PAGE_CLASSES if has_few_tags else _PLAIN_PAGE_CLASSES // 4
     kinds = set()
     for box in page.layout.boxes:
         if classes := box.element.attr("class"):
@@ -113,8 +112,7 @@ def _fill_plain_gaps(page: Measures, keep: Mask) -> None:
     is_plain_gap = (
         (after - before > 1) & (opened[after - 1] == opened[before]) & (closed[after] == closed[before + 1])
     )
+    # A paragraph that is one link advertises another page; in a list, links are the items.
+    is_text = (page.link_share < 0.5) | (page.tag[page.box] == TAG_CODES["li"])
     for start, end in zip(before[is_plain_gap] + 1, after[is_plain_gap], strict=True):
-        # A paragraph that is one link advertises another page; in a list, links are the items.
-        keep[start:end] = (page.link_share[start:end] < 0.5) | (
-            page.tag[page.box[start:end]] == TAG_CODES["li"]
-        )
+        keep[start:end] = is_text[start:end]

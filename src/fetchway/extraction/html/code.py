@@ -7,6 +7,8 @@ from itertools import islice
 from turbohtml import Element, Node, Text
 
 from fetchway.extraction import markup
+from fetchway.extraction.cleaning import one_line
+from fetchway.extraction.urls import Resolver
 
 _GUTTER = re.compile(
     r"gutter|select: ?none|select-none|line-?_?n(?:o|um)|blob-num|ln-num"
@@ -33,6 +35,19 @@ def code_fence(element: Element) -> str:
         return ""
     first_line_start = code.rfind("\n", 0, len(code) - len(code.lstrip())) + 1
     return markup.fence(code[first_line_start:], _language(element))
+
+
+def with_listed_links(fence: str, element: Element, resolve: Resolver) -> str:
+    """A fence cannot hold links, so those of a plain listing, such as a folder's index, follow it."""
+    if element.select_one("code, span") is not None:
+        return fence
+    targets = ((one_line(link.text), resolve(link.attr("href") or "")) for link in element.select("a"))
+    listed = "\n".join(f"- {markup.link(text, url)}" for text, url in targets if text and url)
+    return f"{fence}\n\n{listed}" if listed else fence
+
+
+def is_multiline(element: Element) -> bool:
+    return "\n" in element.text.strip() or element.select_one("br, div") is not None
 
 
 def is_code_table(table: Element) -> bool:

@@ -1,29 +1,18 @@
 """A parsed page, made ready for reading."""
 
-import re
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import accumulate, chain
 
-from turbohtml import Document, Element, Text
+from turbohtml import Document, Element
 
-from fetchway.extraction.cleaning import one_line
 from fetchway.extraction.html.formulas import write_formulas
 from fetchway.extraction.html.layout import Layout
 from fetchway.extraction.html.metadata import Metadata, read_metadata
-from fetchway.extraction.html.visibility import Withheld, remove_unseen, restore
-from fetchway.extraction.html.walker import Resolver, walk
+from fetchway.extraction.html.shells import clear_loading_notice, withheld_content
+from fetchway.extraction.html.visibility import remove_unseen, restore
+from fetchway.extraction.html.walker import walk
+from fetchway.extraction.urls import Resolver
 
-# A page with fewer bytes of prose than this may be only a loading notice.
-_SHELL_SIZE = 120
-_MAX_NOTICE_LENGTH = 400
-_FRAME_TAGS = frozenset({"header", "footer", "nav", "aside"})
 _TAB = "[role=tab], [aria-controls], [data-tab]"
-_WAITING = re.compile(
-    r"^(?=.*javascript).*(?:enabl|disabl|requir|need|support|turn|a[ck]tiv|启用|bật)"
-    r"|^loading\b[\w ]{0,30}(?:$|…|\.\.\.)|please wait|加载|đang tải|^[^.]{0,40}(?:…|\.\.\.)$",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -44,8 +33,8 @@ def visible_page(document: Document, *, full: bool = False, resolve: Resolver | 
     write_formulas(body)
     withheld = remove_unseen(document, body)
     layout = walk(body, full=full, resolve=resolve)
-    if content := _withheld_content(withheld, layout):
-        _clear_loading_notice(layout)
+    if content := withheld_content(withheld, layout):
+        clear_loading_notice(layout)
         restore(content, withheld)
         layout = walk(body, full=full, resolve=resolve)
     return VisiblePage(metadata, body, layout)
@@ -61,88 +50,3 @@ def _remove_furniture(body: Element) -> None:
         # An element that was never closed may have swallowed the page.
         if not is_content and next(element.iter_elements(("h1", "main", "article")), None) is None:
             element.extract()
-
-
-def _prose(layout: Layout) -> Iterator[str]:
-    """The text outside links and outside the page's frame."""
-    position = 0
-    for start, end in chain(
-        ((box.start, box.end) for box in layout.boxes if box.tag in _FRAME_TAGS), [(len(layout.blocks),) * 2]
-    ):
-        yield from (
-            block.text for block in layout.blocks[position:start] if block.link_length * 2 < len(block.text)
-        )
-        position = max(position, end)
-
-
-def _has_more_prose(layout: Layout, size: float) -> bool:
-    return any(total > size for total in accumulate(len(text.encode()) for text in _prose(layout)))
-
-
-def shell_lines(layout: Layout) -> list[str] | None:
-    """The page's few lines of prose, or None if it has more than a shell would."""
-    return None if _has_more_prose(layout, _SHELL_SIZE) else list(_prose(layout))
-
-
-def is_waiting(lines: list[str]) -> bool:
-    """Whether a shell's lines say that the page is still to come."""
-    return len(lines) <= 3 and any(map(_WAITING.search, lines))
-
-
-def _withheld_content(withheld: list[Withheld], layout: Layout) -> list[Withheld]:
-    """The hidden parts that are the page itself: its version without scripts, or a body not yet shown."""
-    lines = shell_lines(layout)
-    fallbacks = [part for part in withheld if part.element.tag == "noscript" and _is_fallback(part.element)]
-    if fallbacks and _has_more_prose(layout, sum(_size(part.element) for part in fallbacks)):
-        fallbacks = []
-    hidden = (part for part in withheld if part.element.tag != "noscript")
-    if lines is None:
-        return fallbacks + [part for part in hidden if _fades_in(part.element, layout)]
-    return fallbacks + [part for part in hidden if _is_streamed(part.element, lines)]
-
-
-def _clear_loading_notice(layout: Layout) -> None:
-    if not is_waiting(shell_lines(layout) or []):
-        return
-    for block in layout.blocks:
-        box = layout.boxes[block.box]
-        if box.end - box.start == 1 and _WAITING.search(block.text[:_SHELL_SIZE]):
-            # Only the text goes, since the same element may hold the place of the hidden body.
-            for node in box.element.descendants:
-                if isinstance(node, Text):
-                    node.data = ""
-
-
-def _size(element: Element) -> int:
-    return len(one_line(element.text).encode())
-
-
-def _is_fallback(noscript: Element) -> bool:
-    size = _size(noscript)
-    if size > _MAX_NOTICE_LENGTH:
-        return True
-    is_notice = size == 0 or "javascript" in noscript.text.lower()
-    return not is_notice and noscript.select_one("p, div, li, td") is not None
-
-
-def _is_streamed(element: Element, visible: list[str]) -> bool:
-    size = _size(element)
-    if size <= sum(map(len, visible)):
-        return False
-    if not visible or is_waiting(visible):
-        return (
-            size > (_SHELL_SIZE if visible else _MAX_NOTICE_LENGTH)
-            or element.select_one("h1, h2, article, main, p + p") is not None
-        )
-    return (len(visible) == 1 or size > 5 * _MAX_NOTICE_LENGTH) and element.select_one(
-        "h1, article, main"
-    ) is not None
-
-
-def _fades_in(element: Element, layout: Layout) -> bool:
-    """Whether a transparent element is most of the page, waiting for a script to show it."""
-    return (
-        "opacity" in (element.attr("style") or "")
-        and len(element.select("h1, h2, h3, p, li")) > 20
-        and not _has_more_prose(layout, _size(element) / 2)
-    )

@@ -1,5 +1,7 @@
 """An HTML page to Markdown."""
 
+from itertools import accumulate
+
 from turbohtml import Document
 
 from fetchway.extraction import media, urls
@@ -8,11 +10,13 @@ from fetchway.extraction.extracted import Extracted, Options
 from fetchway.extraction.html import challenge, embedded, metadata, products
 from fetchway.extraction.html.layout import Layout
 from fetchway.extraction.html.markdown import write
-from fetchway.extraction.html.page import VisiblePage, is_waiting, shell_lines, visible_page
+from fetchway.extraction.html.page import VisiblePage, visible_page
 from fetchway.extraction.html.parsing import parse
+from fetchway.extraction.html.shells import is_waiting, shell_lines
 from fetchway.results import Code, Refused
 
 _MAX_REFRESH_SECONDS = 5
+_MAX_REFRESH_LENGTH = 250
 _MAX_SHELL_LENGTH = 400
 _APPLICATION_ROOT = ":is(#root, #app, #__next, #__nuxt, app-root, [data-reactroot], [ng-view]):empty"
 _RUNNABLE = "script:not([type]), script[type=module], script[type*=javascript], script[type='']"
@@ -63,12 +67,12 @@ def _content(page: VisiblePage, options: Options, base: str) -> tuple[str, dict[
 
 
 def _has_more_text_than(layout: Layout, length: int) -> bool:
-    return any((length := length - len(block.text)) < 0 for block in layout.blocks)
+    return any(total > length for total in accumulate(len(block.text) for block in layout.blocks))
 
 
 def _refresh_target(document: Document, base: str, layout: Layout) -> str | None:
     refresh = document.meta_refresh(base)
-    if not refresh or refresh[0] > _MAX_REFRESH_SECONDS or _has_more_text_than(layout, _MAX_SHELL_LENGTH):
+    if not refresh or refresh[0] > _MAX_REFRESH_SECONDS or _has_more_text_than(layout, _MAX_REFRESH_LENGTH):
         return None
     target = refresh[1]
     leads_elsewhere = target.partition("#")[0] != base.partition("#")[0]
@@ -81,8 +85,11 @@ def _fill_shell(
     """The text of a page with almost no prose: what it carries as data, else the little that it shows."""
     is_empty = is_waiting(lines) or not (lines or text.startswith("#") or text.count("\n") > 2)
     carried = embedded.carried_text(source, page.metadata.things, links_from=links_from)
-    if carried or products.the_product(page.metadata):
-        return carried if is_empty else f"{text}\n\n{carried}".strip()
+    if len(carried) > (0 if is_empty else 2 * len(text)):
+        shown = [] if is_empty else [part for part in text.split("\n\n") if part not in carried]
+        return "\n\n".join([*shown, carried])
+    if products.the_product(page.metadata):
+        return "" if is_empty else text
     has_empty_root = len(lines) < 2 and source.select_one(_APPLICATION_ROOT) is not None
     if (is_empty or has_empty_root) and source.select_one(_RUNNABLE):
         raise Refused(

@@ -67,7 +67,7 @@ def hiding_selectors(sheets: Iterable[str]) -> list[str]:
             if not conditions:
                 continue
             selectors = conditions[-1].rpartition(";")[2]
-            if not _MAY_HIDE.search(declarations) or not hides(declarations):
+            if not _MAY_HIDE.search(declarations) or not hides(declarations[:MAX_DECLARATIONS_LENGTH]):
                 showing += [selectors] if _SHOWS.search(declarations) else []
             elif depth == 0:
                 for selector in selectors.split(","):

@@ -16,7 +16,8 @@ def mcp(options: Namespace) -> int:
 
 def serve(options: Namespace) -> int:
     settings = settings_of(options)
-    require("fastapi", "server", "`fetchway serve`")
+    for module in ("fastapi", "httptools", "jinja2", "prometheus_client", "uvicorn"):
+        require(module, "server", "`fetchway serve`")
     from fetchway.interfaces.http.listening import listen
 
     with_service(settings, lambda service: listen(service, options.host, options.port))

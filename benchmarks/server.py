@@ -1,0 +1,198 @@
+"""The server's speed, as ratios whose two sides take turns in short rounds. Needs wrk on PATH.
+
+python benchmarks/server.py [--rows 1000000] [--rounds 7] [--only fetch|dashboard]
+"""
+
+import argparse
+import asyncio
+import json
+import re
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from functools import partial
+from http.client import HTTPConnection
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from statistics import median, quantiles
+from typing import NamedTuple, TypeVar
+
+from server_log import fill
+
+from fetchway.admin import keys
+from fetchway.interfaces.cli.running import with_store
+
+T = TypeVar("T")
+
+SMALL_LOG = 10_000
+SECTIONS = {"whole page": 6, "first slice of a long page": 50}
+PAGES = {
+    "overview": "/",
+    "overview of 30 days": "/?days=30",
+    "call log": "/log",
+    "one run": "/run?run={run}",
+    "call log, a domain that is absent": "/log?domain=absent.example.com",
+    "call log, a text that is absent": "/log?text=absent",
+}
+_SENTENCE = "At low water the channel by buoy {} is shallow, so boats with a long keel wait for the flood. "
+
+
+class Pages(BaseHTTPRequestHandler):
+    """`/N` is an article of N sections."""
+
+    def do_GET(self) -> None:
+        if not self.path[1:].isdecimal():
+            self.send_error(404)
+            return
+        sections = (
+            f"<h2>Reach {n}</h2>" + "".join(f"<p>{_SENTENCE.format(f'{n}.{m}') * 3}</p>" for m in range(4))
+            for n in range(int(self.path[1:]))
+        )
+        self.send_response(200)
+        self.send_header("Content-Type", "text/html")
+        self.end_headers()
+        self.wfile.write(f"<title>Tides</title><article>{''.join(sections)}</article>".encode())
+
+    def log_message(self, *_: object) -> None:
+        pass
+
+
+class Running(NamedTuple):
+    port: int
+    key: str
+    folder: Path
+
+    def ask(self, method: str, path: str, body: bytes | None = None) -> bytes:
+        with closing(HTTPConnection("127.0.0.1", self.port)) as connection:
+            connection.request(method, path, body, {"Authorization": f"Bearer {self.key}"})
+            response = connection.getresponse()
+            assert response.status == 200, (path, response.status)
+            return response.read()
+
+    def milliseconds(self, method: str, path: str, body: bytes | None = None) -> float:
+        began = time.perf_counter()
+        self.ask(method, path, body)
+        return (time.perf_counter() - began) * 1000
+
+    def load(self, path: str, body: bytes) -> tuple[float, float]:
+        """Requests a second for one second over 16 connections, and the server's CPU µs for each."""
+        script = self.folder / "post.lua"
+        script.write_text(f'wrk.method = "POST"\nwrk.body = [[{body.decode()}]]\n')
+        options = ["-t1", "-c16", "-d1s", "-s", str(script), "-H", f"Authorization: Bearer {self.key}"]
+        before = float(self.ask("GET", "/cpu"))
+        report = subprocess.check_output(["wrk", *options, f"http://127.0.0.1:{self.port}{path}"], text=True)
+        time.sleep(0.15)  # The last batch of log rows is part of the cost.
+        cpu = float(self.ask("GET", "/cpu")) - before
+        assert "Non-2xx" not in report, report
+        [(count, rate)] = re.findall(r"(\d+) requests in.*Requests/sec:\s*([\d.]+)", report, re.DOTALL)
+        return float(rate), cpu / int(count) * 1e6
+
+
+@contextmanager
+def server(rows: int) -> Iterator[Running]:
+    with tempfile.TemporaryDirectory() as folder:
+        store = str(Path(folder, "store.db"))
+        asyncio.run(fill(store, rows))
+        key = with_store(store, lambda engine: keys.create(engine, {"name": "benchmark", "admin": True}))
+        command = [sys.executable, str(Path(__file__).with_name("server_process.py")), store]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+            try:
+                assert process.stdout
+                yield Running(int(process.stdout.readline()), key, Path(folder))
+            finally:
+                process.terminate()
+
+
+def in_turns(rounds: int, one: Callable[[], T], other: Callable[[], T]) -> list[tuple[T, T]]:
+    return [(one(), other()) for _ in range(rounds)]
+
+
+def show(label: str, pairs: list[tuple[float, float]], unit: str) -> None:
+    ours, peer = (median(side) for side in zip(*pairs, strict=True))
+    places = 1 if unit == "ms" else 0
+    ratio = median(one / other for one, other in pairs)
+    print(f"| {label} | {ours:,.{places}f} {unit} | {peer:,.{places}f} {unit} | {ratio:.2f} |", flush=True)
+
+
+def cached_request(running: Running, url: str) -> tuple[bytes, bytes]:
+    """The body of a request that is a hit, and its answer."""
+    body = json.dumps({"url": url}).encode()
+    running.ask("POST", "/v1/fetch", body)
+    answer = running.ask("POST", "/v1/fetch", body)
+    assert json.loads(answer).get("cached"), answer
+    return body, answer
+
+
+def measure_fetches(origin: str, rounds: int) -> None:
+    with server(0) as running:
+        for label, sections in SECTIONS.items():
+            body, answer = cached_request(running, f"{origin}/{sections}")
+            running.ask("PUT", "/constant", answer)
+            pairs = in_turns(
+                rounds, partial(running.load, "/v1/fetch", body), partial(running.load, "/constant", body)
+            )
+            label = f"Cached fetch, {label} ({len(answer) / 1000:.1f} kB), against a constant"
+            show(label, [(ours[0], peer[0]) for ours, peer in pairs], "/s")
+            show("The same, in the server's CPU time", [(ours[1], peer[1]) for ours, peer in pairs], "µs")
+        assert json.loads(running.ask("GET", "/v1/usage"))["total"]["refusals"] == 0
+
+
+def measure_dashboard(origin: str, rounds: int, rows: int) -> None:
+    with server(rows) as large, server(SMALL_LOG) as small:
+        for label, path in PAGES.items():
+            loads = []
+            for running in (large, small):
+                run = json.loads(running.ask("GET", "/v1/usage"))["runs"][0]["run"]
+                loads.append(partial(running.milliseconds, "GET", path.format(run=run)))
+            in_turns(1, *loads)
+            show(f"Dashboard, {label}: {rows:,} rows against {SMALL_LOG:,}", in_turns(rounds, *loads), "ms")
+        body, _ = cached_request(large, f"{origin}/{SECTIONS['whole page']}")
+        pairs = in_turns(
+            rounds, partial(fetch_times, large, body, browsing=True), partial(fetch_times, large, body)
+        )
+        for label, rank in (("median", 49), ("99th percentile", 98)):
+            label = f"Cached fetch, {label}: while the dashboard reloads without pause, against alone"
+            show(label, [(busy[rank], alone[rank]) for busy, alone in pairs], "ms")
+
+
+def fetch_times(running: Running, body: bytes, browsing: bool = False) -> list[float]:
+    """The percentiles of one second of fetches, each on a new connection."""
+    until, times = time.monotonic() + 1, []
+
+    def browse(path: str) -> None:
+        while browsing and time.monotonic() < until:
+            running.ask("GET", path)
+
+    with ThreadPoolExecutor() as threads:
+        browser = threads.submit(browse, PAGES["overview of 30 days"])
+        while time.monotonic() < until:
+            times.append(running.milliseconds("POST", "/v1/fetch", body))
+            time.sleep(0.002)
+        browser.result()
+    return quantiles(times, n=100, method="inclusive")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Measure the server.")
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--only", choices=["fetch", "dashboard"])
+    options = parser.parse_args()
+    with ThreadingHTTPServer(("127.0.0.1", 0), Pages) as site:
+        threading.Thread(target=site.serve_forever, daemon=True).start()
+        origin = f"http://127.0.0.1:{site.server_port}"
+        print("| Measure | This | Against | Ratio |\n|---|--:|--:|--:|")
+        if options.only != "dashboard":
+            measure_fetches(origin, options.rounds)
+        if options.only != "fetch":
+            measure_dashboard(origin, options.rounds, options.rows)
+        site.shutdown()
+
+
+if __name__ == "__main__":
+    main()

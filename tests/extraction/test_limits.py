@@ -1,9 +1,18 @@
+import zlib
+
 import openpyxl
 import pytest
 
 from fetchway.extraction import limits
 from fetchway.extraction.convert import extract
 from tests.extraction import files
+
+
+def pdf_bomb():
+    packed = zlib.compress(b" " * (limits.MAX_PDF_STREAM_BYTES + 1))
+    return files.pdf([[]]).replace(
+        b"0>>\nstream\n", b"%d/Filter/FlateDecode>>\nstream\n%b" % (len(packed), packed)
+    )
 
 
 def sparse_workbook():
@@ -21,9 +30,10 @@ def sparse_workbook():
         (lambda: files.pdf([[]] * (limits.MAX_PDF_PAGES + 1)), limits.MAX_PDF_PAGES),
         (lambda: files.docx(" " * limits.MAX_UNPACKED_BYTES), limits.MAX_UNPACKED_BYTES),
         (lambda: files.docx("<w:p/>" * (limits.MAX_OFFICE_TAGS + 1)), limits.MAX_OFFICE_TAGS),
+        (pdf_bomb, limits.MAX_PDF_STREAM_BYTES),
         (sparse_workbook, limits.MAX_CELLS),
     ],
-    ids=["bytes", "elements", "pdf-pages", "zip-bomb", "office-tags", "cells"],
+    ids=["bytes", "elements", "pdf-pages", "zip-bomb", "office-tags", "pdf-bomb", "cells"],
 )
 def test_past_a_limit_the_reason_states_it(build, limit):
     refusal = extract(build())
@@ -67,6 +77,10 @@ def test_long_table_stays_whole():
         "<table><tr><th>Day<th>Height" + "".join(f"<tr><td>{day}<td>4" for day in range(5000))
     ).text
     assert text.splitlines()[2:] == [f"| {day} | 4 |" for day in range(5000)]
+
+
+def test_unclosed_string_in_embedded_state():
+    assert extract('<script>window.__STATE__ = "' + '\\"' * 500_000 + "</script>").code == "needs_javascript"
 
 
 def test_data_images_and_inline_styles_stay_out():

@@ -2,7 +2,8 @@
 
 import re
 import threading
-from contextlib import closing
+import zlib
+from contextlib import closing, suppress
 from itertools import pairwise
 
 import pypdfium2
@@ -24,9 +25,13 @@ _OPENS_ITEM = re.compile(r"[•◦▪–*-] |\(?\d{1,3}[.)] ")
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef]")
 _DATE = re.compile(r"(?:D:)?(\d{4})(\d\d)(\d\d)")
 _MIN_WRAPPED_LENGTH = 25
+_STREAM_START = re.compile(rb"stream\r?\n(?=[\x08\x18\x28\x38\x48\x58\x68\x78])")
+_NEVER_UNPACKED = re.compile(rb"/Subtype\s*/Image|/EmbeddedFile")
+_MAX_DEFLATE_RATIO = 1032
 
 
 def read_pdf(content: bytes) -> Extracted:
+    _check_streams(content)
     try:
         with _PDFIUM, closing(pypdfium2.PdfDocument(content)) as document:
             text = _pages(document)
@@ -49,6 +54,22 @@ def read_pdf(content: bytes) -> Extracted:
         content_type=media.PDF,
         anchors={f"page={mark[1]}": mark.start() for mark in re.finditer(r"(?m)^\[Page (\d+)\]$", text)},
     )
+
+
+def _check_streams(content: bytes) -> None:
+    """PDFium unpacks a stream whole, with no limit, so one that could pass ours is measured first."""
+    position = 0
+    while found := _STREAM_START.search(content, position):
+        end = content.find(b"endstream", found.end())
+        end = len(content) if end < 0 else end
+        dictionary = content[max(position, found.start() - 1000) : found.start()].rpartition(b" obj")[2]
+        position = end
+        could_pass = (end - found.end()) * _MAX_DEFLATE_RATIO > limits.MAX_PDF_STREAM_BYTES
+        if could_pass and not _NEVER_UNPACKED.search(dictionary):
+            with suppress(zlib.error):
+                packed = memoryview(content)[found.end() : end]
+                size = len(zlib.decompressobj().decompress(packed, limits.MAX_PDF_STREAM_BYTES + 1))
+                limits.enforce(size, limits.MAX_PDF_STREAM_BYTES, "bytes in one compressed stream")
 
 
 def _field(document: pypdfium2.PdfDocument, key: str) -> str | None:

@@ -20,7 +20,8 @@ _PART_PROPERTIES = ("acceptedAnswer", "suggestedAnswer", "comment", "recipeInstr
 _DESCRIBED_TYPES = ("Product", "JobPosting", "Event", "Recipe", "Course")
 
 _STATE_SCRIPT = re.compile(r"""\s*(?:\(?(?:window|self|globalThis)(?:\.|\[["'])_|(?:var|let|const) _)""")
-_STRING = re.compile(r'"((?:[^"\\]++|\\.)*+)"(\s*:)?', re.DOTALL)
+# A string that is never closed runs to the end, or each escaped quote in it would start another scan.
+_STRING = re.compile(r'"((?:[^"\\]++|\\.?)*+)(?:"(\s*+:)?|\Z)', re.DOTALL)
 _CONTENT_KEY = re.compile(
     r"body|content|text|html|markdown|description|summary|answer|paragraph|children|value|rendered|cooked",
     re.IGNORECASE,

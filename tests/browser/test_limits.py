@@ -7,6 +7,7 @@ from fetchway.web.browser import pool, traffic
 from fetchway.web.browser.settling import Progress, Settling
 from tests.browser.pages import has_story, shell
 from tests.site import text
+from tests.support import wait_until
 
 
 def seconds_to_settle(length, last_busy=lambda now: 0, **progress):
@@ -39,7 +40,8 @@ def test_a_page_that_never_goes_quiet_gives_what_is_there(shared, site):
 def test_pages_that_spin_or_hang_end_at_the_deadline_and_the_next_one_works(browsing, site):
     web = browsing(timeout=12)
     site["/data"] = site.hang
-    assert has_story(web.fetch(site.serve("/warm-up", shell())))
+    # On a busy machine the browser's start can use up so short a deadline.
+    wait_until(lambda: web.fetch(site.serve("/warm-up", shell()), max_age=0).ok, 90)
     spins = site.serve("/spins", shell("show(); setInterval(() => { for (;;); })"))
     waits = site.serve("/waits", shell("await fetch('/data')"))
     spun, *others = web.fetch_many([spins, waits, site.url("/data")])

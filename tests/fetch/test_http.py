@@ -56,6 +56,7 @@ def test_host_case_fragment_and_tracking_make_one_request(web, site):
     for url in (
         "http://localhost:{}/tides",
         "HTTP://LOCALHOST:{}/tides#top",
+        "http://localhost:{}/tides#/media/1",
         " <http://localhost:{}/tides?utm_source=x> ",
     ):
         assert web.fetch(url.format(site.port)).ok

@@ -31,6 +31,8 @@ class FetchPipeline:
             await resources.known_urls.check(call, first)
         for _ in range(MAX_REDIRECTS + 1):
             resources.check_host(call, target.host)
+            if target.has_route and "browser" not in self._fetchers.names(target.host):
+                target = target._replace(fragment="")  # Only a browser would build another page for it.
             copy = await self.stored.fresh(job, target) or await self._from_origin(job, target)
             if not copy.is_redirect:
                 break

@@ -47,10 +47,13 @@ class Target(NamedTuple):
         return digest(self.with_route)
 
     @property
+    def has_route(self) -> bool:
+        """Whether the fragment is one such as #/guide, by which an application shows another page."""
+        return self.fragment.startswith(("/", "!"))
+
+    @property
     def with_route(self) -> str:
-        """The URL with a fragment such as #/guide, by which an application shows another page."""
-        is_route = self.fragment.startswith(("/", "!"))
-        return f"{self.url}#{quote(self.fragment, safe='/?=&!:@,;+')}" if is_route else self.url
+        return f"{self.url}#{quote(self.fragment, safe='/?=&!:@,;+')}" if self.has_route else self.url
 
     @property
     def written(self) -> str:

@@ -25,6 +25,7 @@ _MOST_SLOW_JOBS = 4
 _LARGE_PAYLOAD = 5 * 2**20
 # Workers parse hostile files, so they see no API key or other secret.
 _INHERITED = ("PATH", "SYSTEMROOT", "TEMP", "TMP", "TMPDIR", "LANG", "LD_LIBRARY_PATH", "PYTHONHOME")
+_FOR_HTML = ("fetchway.extraction.html.reader", "fetchway.extraction.content.selection")
 
 
 class _Worker:
@@ -63,7 +64,7 @@ class WorkerPool:
         """Starts the first worker ahead of need, so that it loads while a page downloads."""
         if not self._workers:
             with suppress(OSError):  # The first job will meet the same fault, and report it.
-                self._idle.append(self._start("fetchway.extraction.html.reader"))
+                self._idle.append(self._start(*_FOR_HTML))
 
     async def run(
         self, call: Call, name: str, payload: bytes = b"", /, **arguments: Any

@@ -36,8 +36,8 @@ PAGES = {
     "overview of 30 days": "/?days=30",
     "call log": "/log",
     "one run": "/run?run={run}",
-    "call log, a domain that is absent": "/log?domain=absent.example.com",
-    "call log, a text that is absent": "/log?text=absent",
+    "call log of a domain that is absent": "/log?domain=absent.example.com",
+    "call log searched for a text that is absent": "/log?text=absent",
 }
 _SENTENCE = "At low water the channel by buoy {} is shallow, so boats with a long keel wait for the flood. "
 
@@ -62,6 +62,13 @@ class Pages(BaseHTTPRequestHandler):
         pass
 
 
+class Load(NamedTuple):
+    """Requests a second, and the server's CPU time for each."""
+
+    rate: float
+    cpu_us: float
+
+
 class Running(NamedTuple):
     port: int
     key: str
@@ -79,8 +86,8 @@ class Running(NamedTuple):
         self.ask(method, path, body)
         return (time.perf_counter() - began) * 1000
 
-    def load(self, path: str, body: bytes) -> tuple[float, float]:
-        """Requests a second for one second over 16 connections, and the server's CPU µs for each."""
+    def load(self, path: str, body: bytes) -> Load:
+        """For one second, over 16 connections."""
         script = self.folder / "post.lua"
         script.write_text(f'wrk.method = "POST"\nwrk.body = [[{body.decode()}]]\n')
         options = ["-t1", "-c16", "-d1s", "-s", str(script), "-H", f"Authorization: Bearer {self.key}"]
@@ -90,7 +97,7 @@ class Running(NamedTuple):
         cpu = float(self.ask("GET", "/cpu")) - before
         assert "Non-2xx" not in report, report
         [(count, rate)] = re.findall(r"(\d+) requests in.*Requests/sec:\s*([\d.]+)", report, re.DOTALL)
-        return float(rate), cpu / int(count) * 1e6
+        return Load(float(rate), cpu / int(count) * 1e6)
 
 
 @contextmanager
@@ -108,11 +115,11 @@ def server(rows: int) -> Iterator[Running]:
                 process.terminate()
 
 
-def in_turns(rounds: int, one: Callable[[], T], other: Callable[[], T]) -> list[tuple[T, T]]:
-    return [(one(), other()) for _ in range(rounds)]
+def in_turns(rounds: int, *sides: Callable[[], T]) -> list[tuple[T, ...]]:
+    return [tuple(side() for side in sides) for _ in range(rounds)]
 
 
-def show(label: str, pairs: list[tuple[float, float]], unit: str) -> None:
+def show(label: str, pairs: list[tuple[float, ...]], unit: str) -> None:
     ours, peer = (median(side) for side in zip(*pairs, strict=True))
     places = 1 if unit == "ms" else 0
     ratio = median(one / other for one, other in pairs)
@@ -133,12 +140,14 @@ def measure_fetches(origin: str, rounds: int) -> None:
         for label, sections in SECTIONS.items():
             body, answer = cached_request(running, f"{origin}/{sections}")
             running.ask("PUT", "/constant", answer)
-            pairs = in_turns(
-                rounds, partial(running.load, "/v1/fetch", body), partial(running.load, "/constant", body)
-            )
+            paths = ("/v1/fetch", "/constant", "/bare-constant")
+            loads = in_turns(rounds, *(partial(running.load, path, body) for path in paths))
             label = f"Cached fetch, {label} ({len(answer) / 1000:.1f} kB), against a constant"
-            show(label, [(ours[0], peer[0]) for ours, peer in pairs], "/s")
-            show("The same, in the server's CPU time", [(ours[1], peer[1]) for ours, peer in pairs], "µs")
+            show(label, [(ours.rate, peer.rate) for ours, peer, _ in loads], "/s")
+            show("The same, in CPU time", [(ours.cpu_us, peer.cpu_us) for ours, peer, _ in loads], "µs")
+            show(
+                "The same, against a bare constant", [(ours.rate, bare.rate) for ours, _, bare in loads], "/s"
+            )
         assert json.loads(running.ask("GET", "/v1/usage"))["total"]["refusals"] == 0
 
 
@@ -150,7 +159,9 @@ def measure_dashboard(origin: str, rounds: int, rows: int) -> None:
                 run = json.loads(running.ask("GET", "/v1/usage"))["runs"][0]["run"]
                 loads.append(partial(running.milliseconds, "GET", path.format(run=run)))
             in_turns(1, *loads)
-            show(f"Dashboard, {label}: {rows:,} rows against {SMALL_LOG:,}", in_turns(rounds, *loads), "ms")
+            show(
+                f"Dashboard, {label}: {rows:,} rows against {SMALL_LOG:,}", in_turns(2 * rounds, *loads), "ms"
+            )
         body, _ = cached_request(large, f"{origin}/{SECTIONS['whole page']}")
         pairs = in_turns(
             rounds, partial(fetch_times, large, body, browsing=True), partial(fetch_times, large, body)
@@ -180,7 +191,7 @@ def fetch_times(running: Running, body: bytes, browsing: bool = False) -> list[f
 def main() -> None:
     parser = argparse.ArgumentParser(description="Measure the server.")
     parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--only", choices=["fetch", "dashboard"])
     options = parser.parse_args()
     with ThreadingHTTPServer(("127.0.0.1", 0), Pages) as site:

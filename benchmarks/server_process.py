@@ -5,9 +5,10 @@ import socket
 import sys
 import time
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Request, Response
 
 from fetchway.interfaces.http.app import build
+from fetchway.interfaces.http.framework import App
 from fetchway.interfaces.http.limits import Limits
 from fetchway.interfaces.http.listening import Server
 from fetchway.service import Service
@@ -19,7 +20,7 @@ async def serve(store: str) -> None:
     service = Service(Settings.model_validate({"store": store, "search_providers": ["local"], **local}))
     guard, constant = build(service, Limits()), b""
     app = guard.app
-    assert isinstance(app, FastAPI)
+    assert isinstance(app, App)
 
     @app.put("/constant")
     async def set_constant(request: Request) -> None:
@@ -33,6 +34,11 @@ async def serve(store: str) -> None:
     @app.post("/constant")
     async def give_constant() -> Response:
         return Response(constant, media_type="application/json")
+
+    async def give_bare_constant(_request: Request) -> Response:
+        return Response(constant, media_type="application/json")
+
+    app.short_cuts["/bare-constant"] = give_bare_constant
 
     # Routes are tried in order, and the peer must not pay for standing last.
     app.router.routes.insert(0, app.router.routes.pop())

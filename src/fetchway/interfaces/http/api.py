@@ -3,10 +3,11 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Request, Response
 
 from fetchway.arguments import Arguments, FetchArguments, SearchArguments, TrustArguments, UsageArguments
 from fetchway.calls import Caller
+from fetchway.interfaces.http.framework import App
 from fetchway.interfaces.http.guard import visit_of
 from fetchway.interfaces.http.replies import invalid, json_object, json_response
 from fetchway.interfaces.http.shapes import (
@@ -28,7 +29,7 @@ _DESCRIBED: dict[str, Any] = {
 }
 
 
-def add_routes(app: FastAPI, service: Service) -> None:
+def add_routes(app: App, service: Service) -> None:
     @app.post(
         "/v1/fetch",
         response_model=Page | Refusal,
@@ -38,6 +39,8 @@ def add_routes(app: FastAPI, service: Service) -> None:
     async def fetch(request: Request) -> Response:
         """Reads a page as Markdown: a slice of it, one section, or the passages that answer a query."""
         return await _answer(request, FetchArguments, service.fetch)
+
+    app.short_cuts["/v1/fetch"] = fetch
 
     @app.post(
         "/v1/search",

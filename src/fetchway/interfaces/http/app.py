@@ -1,8 +1,6 @@
 """The application: every route, behind the guard."""
 
-from typing import Any
-
-from fastapi import FastAPI, Request, Response
+from fastapi import Request, Response
 from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.exceptions import HTTPException
@@ -12,6 +10,7 @@ from fetchway._version import __version__
 from fetchway.interfaces import mcp_server
 from fetchway.interfaces.http import api, compatible, dashboard
 from fetchway.interfaces.http.access import Access
+from fetchway.interfaces.http.framework import App
 from fetchway.interfaces.http.guard import HEALTH, Guard, Visit, visit_of
 from fetchway.interfaces.http.limits import Limits
 from fetchway.interfaces.http.metrics import Metrics
@@ -21,21 +20,12 @@ from fetchway.results import Code, Refusal, Refused
 from fetchway.service import Service
 
 
-class _App(FastAPI):
-    def openapi(self) -> dict[str, Any]:
-        """Adds the key, which FastAPI does not know of because the guard checks it."""
-        document = super().openapi()
-        document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
-        document["security"] = [{"key": []}]
-        return document
-
-
 def build(service: Service, limits: Limits, *, needs_key: bool = False) -> Guard:
     # With no sessions each request is judged by its own key, and any server of several can answer it.
     mcp = StreamableHTTPSessionManager(
         mcp_server.build(service, _identify), json_response=True, stateless=True
     )
-    app = _App(
+    app = App(
         title="fetchway",
         summary="The search and fetch layer for LLM agents.",
         version=__version__,

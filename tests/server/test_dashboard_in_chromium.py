@@ -158,10 +158,10 @@ def test_the_reference_has_every_route_and_no_broken_link(server, open_tab):
 
 
 def test_another_page_cannot_drive_a_keyless_server(server, chromium, site, page):
-    site[
-        "/lure"
-    ] = f"""<img src="{server.url}/searxng/search?q=tides"><iframe src="{server.url}/log"></iframe>
-        <form method=post action="{server.url}/try"><input name=url value="{page}"><button>Go</button></form>"""
+    site["/lure"] = f"""<img src="{server.url}/searxng/search?q=tides">
+        <iframe src="{server.url}/log"></iframe>
+        <form method=post action="{server.url}/try">
+        <input name=url value="{page}"><button>Go</button></form>"""
     with chromium.new_page() as tab:
         tab.goto(site.url("/lure"))
         send = "([to, url]) => fetch(to, {method: 'POST', mode: 'no-cors', body: JSON.stringify({url})})"

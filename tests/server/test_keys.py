@@ -26,8 +26,13 @@ def test_a_key_is_made_listed_and_revoked(keys, store, server):
     listed = json.loads(keys("list", "--json").stdout)
     assert listed.pop("created_at") <= listed.pop("revoked_at")
     assert listed == {
-        **{"name": "Zoë", "admin": True, "daily_budget": 5, "daily_usd": 0.5, "daily_tokens": 900},
-        **{"allow_domains": ["example.com", "example.org"], "block_domains": []},
+        "name": "Zoë",
+        "admin": True,
+        "daily_budget": 5,
+        "daily_usd": 0.5,
+        "daily_tokens": 900,
+        "allow_domains": ["example.com", "example.org"],
+        "block_domains": [],
     }
     assert keys("list").stdout.splitlines()[1].split()[:5] == ["Zoë", "revoked", "5", "0.5", "900"]
 

@@ -3,7 +3,10 @@
 from tests.providers.fakes import result
 
 OPEN_WEBUI = {"q": "tides", "format": "json", "pageno": 1, "safesearch": 1, "language": "all"} | {
-    **{"time_range": "", "categories": "", "theme": "simple", "image_proxy": 0}
+    "time_range": "",
+    "categories": "",
+    "theme": "simple",
+    "image_proxy": 0,
 }
 
 

@@ -84,8 +84,15 @@ def test_the_async_client(searching, page):
 
 def test_what_cannot_be_honoured_is_named_and_costs_nothing(tavily, site, page):
     for name, value in {
-        **{"include_answer": True, "include_images": True, "topic": "news", "country": "norway", "days": 3},
-        **{"start_date": "2026-01-01", "exact_match": True, "include_raw_content": "text", "max_results": 21},
+        "include_answer": True,
+        "include_images": True,
+        "topic": "news",
+        "country": "norway",
+        "days": 3,
+        "start_date": "2026-01-01",
+        "exact_match": True,
+        "include_raw_content": "text",
+        "max_results": 21,
     }.items():
         with pytest.raises(BadRequestError, match=name):
             tavily.search("tides", **{name: value})

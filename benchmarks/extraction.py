@@ -32,10 +32,13 @@ def builtin(html: bytes, url: str) -> str:
     return document.text if document.ok else ""
 
 
+def with_trafilatura(html: bytes, url: str) -> str:
+    # It scores higher, and runs faster, without comments.
+    return trafilatura.extract(html, url, output_format="markdown", include_comments=False) or ""
+
+
 def peers() -> dict[str, Extractor]:
-    found: dict[str, Extractor] = {
-        "trafilatura": lambda html, url: trafilatura.extract(html, url, output_format="markdown") or ""
-    }
+    found: dict[str, Extractor] = {"trafilatura": with_trafilatura}
     if importlib.util.find_spec("rs_trafilatura"):
         import rs_trafilatura
 

@@ -8,11 +8,11 @@ import numpy as np
 from fetchway.extraction.content.forest import LEAVES, Forest
 from fetchway.extraction.content.grams import Floats
 
-TREES = 150
+TREES = 220
 PARAMETERS = {
     "objective": "cross_entropy",
     "num_leaves": LEAVES,
-    "learning_rate": 0.09,
+    "learning_rate": 0.07,
     "min_data_in_leaf": 100,
     "min_sum_hessian_in_leaf": 1.0,
     "lambda_l2": 3.0,

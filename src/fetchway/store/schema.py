@@ -15,7 +15,7 @@ CREATE TABLE cache (
     title TEXT, tokens_saved BIGINT NOT NULL, private_addresses TEXT NOT NULL, robots_clearance TEXT NOT NULL,
     credentials TEXT NOT NULL, forbids_ai_input INTEGER NOT NULL, size BIGINT NOT NULL DEFAULT 0,
     indexed INTEGER NOT NULL DEFAULT 0
-) {clustered};
+);
 CREATE INDEX cache_by_age ON cache (fetched_at);
 CREATE INDEX cache_to_index ON cache (fetched_at) WHERE indexed = 0;
 CREATE TABLE cache_total (size BIGINT NOT NULL);

@@ -97,6 +97,8 @@ class SQLite:
         return connection
 
     def _prepare(self, connection: sqlite3.Connection) -> None:
+        # A text spans fewer of these, which keeps hits quick in a large store. Only a new file heeds it.
+        connection.execute("PRAGMA page_size = 8192")
         is_current = run(connection, schema.is_current("sqlite"), "BEGIN")
         give_up_at = time.monotonic() + self._patience
         while True:

@@ -1,4 +1,4 @@
-"""A worker: answers one job after another, until its input closes. Arguments name modules to load first."""
+"""A worker: answers one job after another, until its input closes. With --warm it first loads what HTML needs."""
 
 import math
 import os
@@ -17,8 +17,10 @@ def main() -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     jobs = load("fetchway.workers.jobs").JOBS
-    for module in sys.argv[1:]:
-        load(module)
+    if "--warm" in sys.argv:
+        load("fetchway.extraction.html.reader")
+        load("fetchway.extraction.content.selection")
+        load("fetchway.extraction.content.model").shipped_model()
     while True:
         job, payload = frames.read(sys.stdin.buffer)
         # The gateway kills a worker at the deadline; this ends a hung one whose gateway has died.

@@ -25,16 +25,15 @@ _MOST_SLOW_JOBS = 4
 _LARGE_PAYLOAD = 5 * 2**20
 # Workers parse hostile files, so they see no API key or other secret.
 _INHERITED = ("PATH", "SYSTEMROOT", "TEMP", "TMP", "TMPDIR", "LANG", "LD_LIBRARY_PATH", "PYTHONHOME")
-_FOR_HTML = ("fetchway.extraction.html.reader", "fetchway.extraction.content.selection")
 
 
 class _Worker:
-    def __init__(self, *modules: str) -> None:
+    def __init__(self, *flags: str) -> None:
         environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
         environment |= {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OPENBLAS_NUM_THREADS": "1"}
         # -P keeps the working folder, which may be someone else's repository, off the import path.
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "fetchway.workers", *modules],
+            [sys.executable, "-P", "-m", "fetchway.workers", *flags],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=environment,
@@ -64,7 +63,7 @@ class WorkerPool:
         """Starts the first worker ahead of need, so that it loads while a page downloads."""
         if not self._workers:
             with suppress(OSError):  # The first job will meet the same fault, and report it.
-                self._idle.append(self._start(*_FOR_HTML))
+                self._idle.append(self._start("--warm"))
 
     async def run(
         self, call: Call, name: str, payload: bytes = b"", /, **arguments: Any
@@ -111,8 +110,8 @@ class WorkerPool:
             elif worker in self._workers:
                 self._retire(worker)
 
-    def _start(self, *modules: str) -> _Worker:
-        worker = _Worker(*modules)
+    def _start(self, *flags: str) -> _Worker:
+        worker = _Worker(*flags)
         self._workers.add(worker)
         return worker
 

@@ -1,0 +1,124 @@
+"""A cache hit through AsyncGateway, log row included, against a bare keyed SQLite read of the same text."""
+
+import argparse
+import asyncio
+import random
+import sqlite3
+import statistics
+import tempfile
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack, closing
+from pathlib import Path
+
+from origin import SETTINGS, serve
+
+from fetchway import AsyncGateway, store
+from fetchway.rules.urls import digest
+from fetchway.store import cache
+from fetchway.store.engine import Transaction
+
+ROUNDS, CALLS = 9, 4000
+SMALL, LARGE = 1000, 100_000
+CACHE_SIZE = 10**11
+
+Stored = tuple[cache.Entry, str, cache.Rendition]
+
+
+def url_of(number: int) -> str:
+    return f"https://site-{number % 100}.example.com/articles/{number}"
+
+
+async def real_pages(pages: Path, path: Path) -> list[Stored]:
+    """What the gateway itself stores for the folder's pages."""
+    with serve(pages) as origin:
+        async with AsyncGateway(store=path, **SETTINGS) as gateway:
+            fetched = [page.url for page in await gateway.fetch_many(origin.urls("real", SMALL)) if page.ok]
+    engine = store.connect(str(path))
+    [(variant,)] = await engine.read("SELECT DISTINCT variant FROM renditions")
+    found = [await cache.find(engine, digest(url), variant) for url in fetched]
+    await engine.close()
+    return [(entry, variant, rendition) for entry, rendition in found if entry and rendition]
+
+
+async def fill(location: str, pages: list[Stored], count: int) -> None:
+    """Stores the texts again and again under new URLs. Sources are left out: no hit reads them."""
+
+    def save(numbers: range) -> Transaction[None]:
+        for number in numbers:
+            entry, variant, rendition = pages[number % len(pages)]
+            url = url_of(number)
+            entry = entry._replace(key=digest(url), url=url, host=url.split("/")[2], private_addresses="")
+            yield from cache.save(entry, b"", {variant: rendition}, CACHE_SIZE)
+
+    engine = store.connect(location, patience=600)
+    for start in range(0, count, SMALL):
+        await engine.write(save(range(start, start + SMALL)))
+    await engine.close()
+
+
+def hits(gateway: AsyncGateway, count: int) -> Callable[[], Awaitable[None]]:
+    urls = [url_of(number) for number in range(count)]
+
+    async def make() -> None:
+        for url in random.choices(urls, k=CALLS):
+            page = await gateway.fetch(url)
+            assert page.ok
+            assert page.cached
+        await gateway._service.resources.log.flush()
+
+    return make
+
+
+def bare_reads(connection: sqlite3.Connection, pages: list[Stored]) -> Callable[[], Awaitable[None]]:
+    keys = [digest(url_of(number)) for number in range(SMALL)]
+    connection.execute("PRAGMA journal_mode = WAL")
+    connection.execute("CREATE TABLE pages (key TEXT PRIMARY KEY, text TEXT)")
+    with connection:
+        rows = [(key, pages[number % len(pages)][2].text) for number, key in enumerate(keys)]
+        connection.executemany("INSERT INTO pages VALUES (?, ?)", rows)
+    connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    async def make() -> None:
+        for key in random.choices(keys, k=CALLS):
+            assert connection.execute("SELECT text FROM pages WHERE key = ?", (key,)).fetchone()
+
+    return make
+
+
+async def measure(options: argparse.Namespace, folder: Path) -> None:
+    pages = await real_pages(options.pages, folder / "real.db")
+    async with AsyncExitStack() as stack:
+        sides = {
+            "bare read": bare_reads(stack.enter_context(closing(sqlite3.connect(folder / "bare.db"))), pages)
+        }
+        for count in (SMALL, options.large):
+            await fill(path := str(folder / f"{count}.db"), pages, count)
+            gateway = await stack.enter_async_context(AsyncGateway(store=path, cache_size=CACHE_SIZE))
+            sides[f"hit, {count:,} pages stored"] = hits(gateway, count)
+        timings: dict[str, list[float]] = {name: [] for name in sides}
+        for _ in range(ROUNDS):
+            for name, make in sides.items():
+                began = time.perf_counter()
+                await make()
+                timings[name].append((time.perf_counter() - began) / CALLS * 1e6)
+    medians = {name: statistics.median(microseconds) for name, microseconds in timings.items()}
+    for name, median in medians.items():
+        print(f"{name}: {median:.1f} µs")
+    bare, small, large = medians.values()
+    print(f"a hit is {small / bare:.1f} bare reads, and {large / small:.2f} times as long in the large store")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pages", type=Path, help="a folder with html/ID.html.gz")
+    parser.add_argument(
+        "--large", type=int, default=LARGE, help="pages in the large store (about 15 KB each)"
+    )
+    random.seed(1)
+    with tempfile.TemporaryDirectory() as folder:
+        asyncio.run(measure(parser.parse_args(), Path(folder)))
+
+
+if __name__ == "__main__":
+    main()

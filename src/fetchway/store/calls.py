@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 from fetchway.store.engine import Engine, Many, Transaction, execute, insert_into
@@ -56,11 +57,16 @@ OUTCOMES = {
     "refused": "code IS NOT NULL",
 }
 SHOWN_COLUMNS = ("id", *LogRow._fields[:-2])
-_INSERT = insert_into("calls", LogRow._fields)
+_GROUP = 32
+_INSERT, _INSERT_GROUP = (insert_into("calls", LogRow._fields, rows) for rows in (1, _GROUP))
 
 
 def append(rows: Sequence[LogRow]) -> Transaction[None]:
-    yield Many(_INSERT, rows)
+    """Many to a statement: SQLite's thread must win the interpreter back from a busy loop after each one."""
+    grouped = len(rows) - len(rows) % _GROUP
+    groups = [tuple(chain.from_iterable(rows[start : start + _GROUP])) for start in range(0, grouped, _GROUP)]
+    yield Many(_INSERT_GROUP, groups)
+    yield Many(_INSERT, rows[grouped:])
 
 
 async def repeats_elsewhere(store: Engine, fingerprint: int, since: str, gateway: int) -> int:

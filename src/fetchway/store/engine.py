@@ -63,5 +63,6 @@ def placeholders(count: int, start: int = 1) -> str:
     return ", ".join(f"${number}" for number in range(start, start + count))
 
 
-def insert_into(table: str, columns: Sequence[str]) -> str:
-    return f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({placeholders(len(columns))})"
+def insert_into(table: str, columns: Sequence[str], rows: int = 1) -> str:
+    values = (f"({placeholders(len(columns), start=1 + row * len(columns))})" for row in range(rows))
+    return f"INSERT INTO {table} ({', '.join(columns)}) VALUES {', '.join(values)}"

@@ -1,5 +1,6 @@
 """The SQLite engine: reads by key run inline, and whole transactions go to one writer thread."""
 
+import re
 import sqlite3
 import time
 from collections.abc import Sequence
@@ -76,7 +77,9 @@ class SQLite:
         return StoreFailed(str(self._path), error)
 
     def _connect(self) -> sqlite3.Connection:
-        return sqlite3.connect(self._path, self._patience, isolation_level=None, check_same_thread=False)
+        return sqlite3.connect(
+            self._path, timeout=self._patience, isolation_level=None, check_same_thread=False
+        )
 
     def _open_writer(self) -> None:
         with self._writer:
@@ -143,4 +146,8 @@ def run(connection: sqlite3.Connection, transaction: Transaction[T], begin: str)
 
 @lru_cache(maxsize=256)
 def _numbered(sql: str) -> str:
-    return sql.replace("$", "?")
+    """Parameters that stand in order lose their numbers, which SQLite looks up one by one in a list."""
+    numbers = [int(number) for number in re.findall(r"\$(\d+)", sql)]
+    return (
+        re.sub(r"\$\d+", "?", sql) if numbers == list(range(1, len(numbers) + 1)) else sql.replace("$", "?")
+    )

@@ -11,7 +11,7 @@ from fetchway.extraction.cleaning import one_line
 from fetchway.extraction.urls import Resolver
 
 _GUTTER = re.compile(
-    r"gutter|select: ?none|select-none|line-?_?n(?:o|um)|blob-num|ln-num"
+    r"gutter|select: ?none|select-none|(?<!in)line-?_?n(?:o|um)|blob-num|ln-num|numbering"
     r"|(?:^|\s)(?:lnt?|gl|number-line)(?:\s|$)",
     re.IGNORECASE,
 )
@@ -19,11 +19,12 @@ _ONLY_NUMBERS = re.compile(r"[\d\s.:|]*")
 _LINE_CLASS = re.compile(r"(?:^|[\s_-])line(?:\s|$)")
 _MORE_THAN_COLOUR = (
     "br, div, p, li, tr, button, [class*=line], [class*=gutter], [class*=num], [class*=select], "
-    "[style*=select], .ln, .lnt, .gl"
+    "[style*=select], [data-line], .ln, .lnt, .gl"
 )
 _LINE_TAGS = frozenset({"div", "p", "li", "tr"})
 _LANGUAGE = re.compile(
-    r"(?:^|\s)(?:language-|lang-|highlight-source-|highlight-|brush:\s*|sourceCode\s+)([\w+#-]{1,20})"
+    r"(?:^|\s)(?:language-|(?:mw-highlight-)?lang-|highlight-source-|highlight-|brush:\s*|sourceCode\s+)"
+    r"([\w+#-]{1,20})"
 )
 _NO_LANGUAGE = frozenset({"none", "default", "text", "plain", "plaintext", "undefined", "auto", "wrapper"})
 
@@ -87,7 +88,7 @@ def _copied_text(element: Element) -> str:
                 if tag == "br":
                     pieces.append("\n")
                     continue
-                is_named_line = tag == "tr" or _LINE_CLASS.search(node.attr("class") or "") is not None
+                is_named_line = _is_named_line(node)
                 is_line = (is_named_line and spans_are_lines) or (
                     tag in _LINE_TAGS and (is_named_line or bool(len(node)))
                 )
@@ -103,11 +104,24 @@ def _copied_text(element: Element) -> str:
     return "".join(pieces)
 
 
+def _is_named_line(element: Element) -> bool:
+    has_line_class = _LINE_CLASS.search(element.attr("class") or "") is not None
+    return has_line_class or element.tag == "tr" or element.attr("data-line") is not None
+
+
+def _stated_language(holder: Element) -> str | None:
+    if holder.tag == "figure" and (classes := holder.attr("class") or "").startswith("highlight "):
+        return classes.removeprefix("highlight ").removeprefix("highlight-")
+    # GitHub's Markdown puts it in `lang`, where other pages put a human language.
+    in_lang = holder.attr("lang") if holder.tag == "pre" and holder.attr("lang") != "en" else None
+    return holder.attr("data-language") or holder.attr("data-lang") or in_lang
+
+
 def _language(element: Element) -> str:
     for holder in [element.select_one("code"), element, *islice(element.ancestors, 7)]:
         if not isinstance(holder, Element):
             continue
-        stated = holder.attr("data-language") or holder.attr("data-lang")
+        stated = _stated_language(holder)
         found = _LANGUAGE.search(f"lang-{stated}" if stated else holder.attr("class") or "")
         if found and holder.tag not in ("body", "html"):
             return "" if found[1].lower() in _NO_LANGUAGE else found[1].lower()

@@ -50,7 +50,11 @@ class Draft:
         pieces, spans = self.pieces, self._link_spans
         if len(pieces) <= first_piece:
             return
-        has_link = self._link_start != _NO_LINK or self._last_link_start >= first_piece
+        # A raised number that is a whole link marks a footnote. Later in a link's text, it is an exponent.
+        opens_link = self._link_start == first_piece or (
+            self._link_start == first_piece - 1 >= 0 and pieces[self._link_start].isspace()
+        )
+        has_link = opens_link or self._last_link_start >= first_piece
         pieces[first_piece:] = [inline.decorate(tag, "".join(pieces[first_piece:]), has_link=has_link)]
         # The first link inside the element now covers its one piece.
         while len(spans) > 1 and spans[-2][0] >= first_piece:

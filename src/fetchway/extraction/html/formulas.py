@@ -1,13 +1,15 @@
 """Replaces each rendered formula by its TeX, once."""
 
+import re
 from itertools import islice
 
 from turbohtml import Element, Text
 
 from fetchway.extraction.cleaning import one_line
+from fetchway.extraction.html import styles
 
 _RENDERED = ".katex, mjx-container, .mwe-math-element, .MathJax, .MathJax_CHTML, .MathJax_SVG"
-_PICTURE_CLASSES = frozenset({"latex", "tex", "math", "equation"})
+_PICTURE_CLASSES = re.compile(r"(?<![a-z])(?:(?:quickla|la)?tex|math|equation)(?![a-z])")
 _MAX_DEPTH = 40
 _PATTERNS = {
     "msup": "{0}^{1}",
@@ -22,12 +24,14 @@ _PATTERNS = {
 def write_formulas(body: Element) -> None:
     has_source_scripts = False
     done: set[Element] = set()
-    for element in list(body.iter_elements(("math", "script", "img"))):
+    for element in list(body.iter_elements(("math", "mjx-math", "script", "img"))):
         if element in done:
             continue
         if element.tag == "img":
-            if element.attr("class") in _PICTURE_CLASSES:
-                element.replace_with(_formula((element.attr("alt") or "").strip("$"), is_display=False))
+            if (tex := element.attr("alt")) and _is_picture_of_formula(element):
+                element.replace_with(_formula(tex.strip("$"), is_display=False))
+            continue
+        if element.tag == "mjx-math" and not element.attr("data-latex"):
             continue
         if element.tag == "script":
             kind = element.attr("type") or ""
@@ -36,12 +40,18 @@ def write_formulas(body: Element) -> None:
                 element.replace_with(_formula(element.text, "display" in kind))
             continue
         rendered = _rendering_of(element)
-        done.update(rendered.iter_elements(("math", "script")))
+        done.update(rendered.iter_elements(("math", "script", "img")))
         # MathJax 2 keeps the source in a script beside its output.
         if not _has_source_script(rendered):
-            rendered.replace_with(_formula(_tex(element), element.attr("display") == "block"))
+            rendered.replace_with(_formula(_tex(element), element.attr("display") in ("block", "true")))
     if has_source_scripts:
         body.remove(".MathJax_Preview, .MathJax_Display, .MathJax, .MathJax_CHTML, .MathJax_SVG")
+
+
+def _is_picture_of_formula(image: Element) -> bool:
+    if classes := image.attr("class"):
+        return _PICTURE_CLASSES.search(classes) is not None
+    return image.matches("div.math > p > img")
 
 
 def _rendering_of(math: Element) -> Element:
@@ -73,12 +83,14 @@ def _formula(tex: str, is_display: bool) -> Element:
 
 def _tex(math: Element) -> str:
     source = math.select_one("annotation[encoding*=tex i]")
-    return source.text if source is not None else math.attr("alttext") or _from_mathml(math, 0)
+    if source is not None:
+        return source.text
+    return math.attr("alttext") or math.attr("data-latex") or _from_mathml(math, 0)
 
 
 def _from_mathml(element: Element, depth: int) -> str:
     tag = element.tag
-    if tag.startswith("annotation") or tag == "mphantom":
+    if tag.startswith("annotation") or tag == "mphantom" or styles.hides(styles.declared_on(element)):
         return ""
     children = [child for child in element if isinstance(child, Element)]
     if not children or depth > _MAX_DEPTH:

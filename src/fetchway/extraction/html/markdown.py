@@ -123,6 +123,9 @@ def is_card(layout: Layout, index: int) -> bool:
     first = layout.blocks[box.start].box
     if layout.boxes[first].tag in HEADING_LEVELS:
         return True
+    if layout.boxes[box.parent].tag == "ol" and box.label.rstrip() == "li":
+        # A step in a procedure, however long. Posts have a class or an id.
+        return False
     return box.end - box.start > 3 and index not in (first, layout.boxes[first].parent)
 
 

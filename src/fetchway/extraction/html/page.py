@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from turbohtml import Document, Element
 
+from fetchway.extraction.html.equivalents import write_equivalents
 from fetchway.extraction.html.formulas import write_formulas
 from fetchway.extraction.html.layout import Layout
 from fetchway.extraction.html.metadata import Metadata, read_metadata
@@ -31,6 +32,7 @@ def visible_page(document: Document, *, full: bool = False, resolve: Resolver | 
     if not full:
         _remove_furniture(body)
     write_formulas(body)
+    write_equivalents(body)
     withheld = remove_unseen(document, body)
     layout = walk(body, full=full, resolve=resolve)
     if content := withheld_content(withheld, layout):

@@ -1,4 +1,4 @@
-"""A product's facts from JSON-LD, where the text lacks them."""
+"""A product's facts from JSON-LD or meta tags, where the text lacks them."""
 
 import re
 
@@ -11,18 +11,32 @@ _MAX_FACTS = 40
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _CURRENCY = r"(?:[$€£¥₫₹₩]|[A-Z]{3}\b)"
 _AMOUNT = re.compile(rf"{_CURRENCY} ?(\d[\d.,]{{0,15}})|(\d[\d.,]{{0,15}}+) ?{_CURRENCY}")
+_WITH_CENTS = re.compile(r"(.*)[.,](\d\d?)")
 _NOT_A_DIGIT = re.compile(r"\D")
 
 
 def the_product(metadata: Metadata) -> Thing | None:
     """The one product that the page offers. Lists of products, and articles that review one, have none."""
-    if metadata.types.isdisjoint({"Product", "ProductGroup"}) or "CollectionPage" in metadata.types:
+    if "CollectionPage" in metadata.types:
         return None
+    if metadata.types.isdisjoint({"Product", "ProductGroup"}):
+        return _from_meta_tags(metadata.tags)
     products = [thing for thing in metadata.things if types_of(thing) & {"Product", "ProductGroup"}]
     if len({name_of(product) for product in products}) > 1:
         return None
     offered = next((product for product in products if _offer(product)), None)
     return offered or (products[0] if products[0].get("additionalProperty") else None)
+
+
+def _from_meta_tags(tags: dict[str, str]) -> Thing | None:
+    """The offer that Open Graph tags state, which is all that some shops give."""
+    for prefix in ("product", "og"):
+        if price := tags.get(f"{prefix}:price:amount"):
+            currency, availability = (
+                tags.get(f"{prefix}:{key}") for key in ("price:currency", "availability")
+            )
+            return {"offers": {"price": price, "priceCurrency": currency, "availability": availability}}
+    return None
 
 
 def missing_facts(product: Thing, text: str) -> str:
@@ -67,7 +81,9 @@ def _states_amount(text: str, amount: str) -> bool:
 
 def _digits(amount: str) -> str:
     """What 1,200.00 and 1.200 have in common."""
-    return _NOT_A_DIGIT.sub("", amount).rstrip("0")
+    amount = amount.rstrip(".,")
+    whole, cents = found.groups() if (found := _WITH_CENTS.fullmatch(amount)) else (amount, "")
+    return f"{_NOT_A_DIGIT.sub('', whole)}.{cents.rstrip('0')}"
 
 
 def _facts(product: Thing, offer: Thing) -> list[tuple[str, str]]:

@@ -14,6 +14,7 @@ from fetchway.extraction.html.visibility import Withheld
 _SHELL_SIZE = 120
 _MAX_NOTICE_LENGTH = 400
 _FRAME_TAGS = frozenset({"header", "footer", "nav", "aside"})
+_LOADING = re.compile(r"(?:loading|please wait|正在加载|加载中|đang tải)[\w ]{0,30}[.…]{0,3}", re.IGNORECASE)
 _WAITING = re.compile(
     r"^(?=.*javascript).*(?:enabl|disabl|requir|need|support|turn|a[ck]tiv|启用|bật)"
     r"|^loading\b[\w ]{0,30}(?:$|…|\.\.\.)|please wait|加载|đang tải|^[^.]{0,40}(?:…|\.\.\.)$",
@@ -38,17 +39,18 @@ def withheld_content(withheld: list[Withheld], layout: Layout) -> list[Withheld]
     if fallbacks and _has_more_prose(layout, sum(_size(part.element) for part in fallbacks)):
         fallbacks = []
     hidden = (part for part in withheld if part.element.tag != "noscript")
+    if awaited := _awaited_articles(withheld, layout):
+        return fallbacks + awaited
     if lines is None:
         return fallbacks + [part for part in hidden if _fades_in(part.element, layout)]
     return fallbacks + [part for part in hidden if _is_streamed(part.element, lines)]
 
 
 def clear_loading_notice(layout: Layout) -> None:
-    if not is_waiting(shell_lines(layout) or []):
-        return
+    is_notice = _WAITING.search if is_waiting(shell_lines(layout) or []) else _LOADING.fullmatch
     for block in layout.blocks:
         box = layout.boxes[block.box]
-        if box.end - box.start == 1 and _WAITING.search(block.text[:_SHELL_SIZE]):
+        if box.end - box.start == 1 and is_notice(block.text[:_SHELL_SIZE]):
             # Only the text goes, since the same element may hold the place of the hidden body.
             for node in box.element.descendants:
                 if isinstance(node, Text):
@@ -81,6 +83,22 @@ def _is_fallback(noscript: Element) -> bool:
         return True
     is_notice = size == 0 or "javascript" in noscript.text.lower()
     return not is_notice and noscript.select_one("p, div, li, td") is not None
+
+
+def _awaited_articles(withheld: list[Withheld], layout: Layout) -> list[Withheld]:
+    """The hidden article of a template that shows its sidebars, but a loading notice and no headline."""
+    articles = [
+        part
+        for part in withheld
+        if part.element.tag != "noscript" and next(part.element.iter_elements("h1"), None) is not None
+    ]
+    if not articles or any(box.tag == "h1" for box in layout.boxes):
+        return []
+    lines = list(_prose(layout))
+    if not any(map(_LOADING.fullmatch, lines)) or is_waiting(lines):
+        return []
+    shown = sum(len(line.encode()) for line in lines)
+    return [part for part in articles if 2 * _size(part.element) > shown]
 
 
 def _is_streamed(element: Element, visible: list[str]) -> bool:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from operator import attrgetter
 
 from fetchway.extraction import markup
-from fetchway.extraction.cleaning import one_line
 from fetchway.extraction.html.layout import HEADING_LEVELS, Block, Box, Layout
 
 _MAX_COLUMNS = 100
@@ -140,7 +139,8 @@ def _cell_text(cell: _Cell, read: Callable[[Block], str], boxes: list[Box]) -> s
     for block in cell.blocks:
         text = read(block)
         if block.preformatted:
-            text = markup.inline_code(one_line(block.text.partition("\n")[2].rpartition("\n")[0]))
+            lines = block.text.split("\n")[1:-1]
+            text = "<br>".join(markup.inline_code(line.rstrip()) for line in lines if line.strip())
         box = boxes[block.box]
         after_item, in_list = in_list, "li" in (box.tag, boxes[box.parent].tag)
         pieces += ("; " if after_item and in_list else " ", text.replace("\n", " "))

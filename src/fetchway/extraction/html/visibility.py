@@ -1,31 +1,39 @@
 """Removes what a person cannot see, since that is where instructions to agents hide."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 from turbohtml import Comment, Document, Element, Node
 
 from fetchway.extraction.html import styles
+from fetchway.extraction.html.equivalents import retag_by_style
 
 _NEVER_TEXT = (
     "script style template svg iframe object embed canvas video audio select textarea datalist noframes "
     "noembed img input source link meta wbr title rt rp"
 ).replace(" ", ",")
-_FOR_SCREEN_READERS = frozenset(
-    {"sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "screen-reader-only", "offscreen"}
+_FOR_SCREEN_READERS = re.compile(
+    r"(?:^|\s)(?:(?:[a-z]{1,5}-)?(?<!not-)(?:sr-only|visually-?hidden|screen-reader-(?:text|only))|offscreen)"
+    r"(?!\S)"
 )
-# MediaWiki's edit links are controls, set inside the headings themselves.
-_HIDING_CLASSES = _FOR_SCREEN_READERS | {"hidden", "hide", "d-none", "is-hidden", "mw-editsection"}
+# MediaWiki's edit links and VitePress's line numbers are seen, but are no part of the text.
+_HIDING_CLASSES = frozenset(
+    {"hidden", "hide", "d-none", "is-hidden", "invisible", "mw-editsection", "line-numbers-wrapper"}
+)
 _SHOWN_ON_WIDE_SCREENS = re.compile(
-    r":!?(?:block|flex|grid|inline|table|contents)|\bd-(?:sm|md|lg|xl)-(?!none)"
+    r":!?(?:block|flex|grid|inline|table|contents|visible)|\bd-(?:sm|md|lg|xl)-(?!none)"
 )
 _OPENABLE = re.compile(
     r"(?<![a-z])tab(?!le)|accordi|collaps|faq|answer|toggle|spoiler|expand|pane\b|more-?(?:text|content)|slide|carousel",
     re.IGNORECASE,
 )
 _OPENABLE_GROUP = re.compile(r"(?<![a-z])tab(?!le)|accordi|faq|spoiler", re.IGNORECASE)
-_TARGET_ATTRIBUTES = ("aria-controls", "data-target", "data-bs-target", "data-tab")
+_TARGET_ATTRIBUTES = ("aria-controls", "data-target", "data-bs-target", "data-tab", "popovertarget", "href")
+_QUOTED_NAME = re.compile(r"""['"]#?([\w-]+)['"]""")
+_ONE_CLASS = re.compile(r"\.[\w-]+")
 _REACT_SEGMENT = re.compile(r"(.*)S:([0-9a-f]+)")
 
 
@@ -76,27 +84,35 @@ def _applies_on_screen(style: Element) -> bool:
 
 
 def _hidden_elements(body: Element, selectors: list[str]) -> list[Element]:
-    names = _HIDING_CLASSES | {selector[1:] for selector in selectors if selector[0] == "."}
-    hidden = dict.fromkeys(body.select("[hidden],noscript,dialog:not([open])"))
+    classes_only = set(filter(_ONE_CLASS.fullmatch, selectors))
+    names = _HIDING_CLASSES | {selector[1:] for selector in classes_only}
+    hidden = dict.fromkeys(body.select("[hidden],[popover],noscript,dialog:not([open])"))
     verdicts: dict[str | None, bool] = {None: False}
     for element in body.iter_elements():
         classes = element.attr("class")
         if (suspect := verdicts.get(classes)) is None and classes is not None:
-            suspect = not names.isdisjoint(classes.split()) and not _SHOWN_ON_WIDE_SCREENS.search(classes)
-            verdicts[classes] = suspect
+            is_named = not names.isdisjoint(classes.split()) or _is_for_screen_readers(classes)
+            suspect = verdicts[classes] = is_named and not _SHOWN_ON_WIDE_SCREENS.search(classes)
         if suspect:
             hidden[element] = None
-    if others := [selector for selector in selectors if selector[0] != "."]:
+    if others := [selector for selector in selectors if selector not in classes_only]:
         hidden.update(dict.fromkeys(body.select(",".join(others))))
     for element in body.select("[style]"):
-        style = (element.attr("style") or "")[: styles.MAX_DECLARATIONS_LENGTH]
+        style = styles.declared_on(element)
+        retag_by_style(element, style)
         if styles.hides(style) and not (styles.only_resets_font(style) and _sets_font_again(element)):
             hidden[element] = None
     return list(hidden)
 
 
+def _is_for_screen_readers(classes: str) -> bool:
+    # Nearly every class fails the first test, which is far quicker.
+    is_likely = "-only" in classes or "hidden" in classes or "screen" in classes
+    return is_likely and _FOR_SCREEN_READERS.search(classes) is not None
+
+
 def _sets_font_again(element: Element) -> bool:
-    return element.select_one("[style*=font-size], div[class]") is not None
+    return element.select_one("[style*=font-size], div[class] + div[class]") is not None
 
 
 class _Controls:
@@ -109,36 +125,54 @@ class _Controls:
     def _targets(self) -> set[str]:
         targets = set()
         for control in self._body.select(
-            "[aria-controls],[data-target],[data-bs-target],[data-tab],a[href^='#']"
+            "[aria-controls],[data-target],[data-bs-target],[data-tab],[popovertarget],[onclick],a[href^='#']"
         ):
-            for name in (*_TARGET_ATTRIBUTES, "href"):
+            targets.update(_QUOTED_NAME.findall(control.attr("onclick") or ""))
+            for name in _TARGET_ATTRIBUTES:
                 targets.update((control.attr(name) or "").replace("#", "").split())
         return targets
 
     def can_reveal(self, element: Element) -> bool:
         classes, name = element.attr("class") or "", element.attr("id") or ""
-        if not _FOR_SCREEN_READERS.isdisjoint(classes.split()):
+        if _is_for_screen_readers(classes):
             return False
         if element.attr("hidden") == "until-found" or element.attr("role") == "tabpanel":
             return True
+        if (style := styles.declared_on(element)) and styles.conceals(style):
+            return False
         if _OPENABLE.search(f"{classes} {name}") or (name and name in self._targets):
             return True
-        before = element.previous_sibling
-        if before is not None and not isinstance(before, Element):
-            before = before.previous_sibling
-        if isinstance(before, Element) and _opens_its_neighbour(before):
+        before, after = _neighbour(element.previous_siblings), _neighbour(element.next_siblings)
+        if before is not None and _opens_its_neighbour(before, element, after):
             return True
+        if before is not None and _is_prose(before) and element.tag in ("p", "span"):
+            # An aside in a panel's text, not a panel.
+            return False
         parent = element.parent
         return isinstance(parent, Element) and bool(_OPENABLE_GROUP.search(parent.attr("class") or ""))
 
 
-def _opens_its_neighbour(element: Element) -> bool:
-    if element.matches("dt, [aria-expanded], [onclick], :has(> [aria-expanded])"):
+def _neighbour(siblings: Iterable[Node]) -> Element | None:
+    return next((node for node in islice(siblings, 2) if isinstance(node, Element)), None)
+
+
+def _is_question(element: Element) -> bool:
+    return element.text.rstrip().endswith(("?", "？"))
+
+
+def _is_prose(element: Element) -> bool:
+    return element.matches("p:not([class], [style], [hidden])") and not _is_question(element)
+
+
+def _opens_its_neighbour(label: Element, panel: Element, after: Element | None) -> bool:
+    if label.matches("dt, [aria-expanded], [onclick], :has(> [aria-expanded])"):
         return True
-    is_label = element.tag in ("button", "h2", "h3", "h4", "h5")
-    return is_label and (
-        element.text.rstrip().endswith(("?", "？")) or bool(_OPENABLE.search(element.attr("class") or ""))
-    )
+    if label.tag not in ("button", "h2", "h3", "h4", "h5"):
+        return False
+    if panel.attr("x-show") is not None or _OPENABLE.search(label.attr("class") or ""):
+        return True
+    # A question whose answer is in plain view opens nothing.
+    return _is_question(label) and not (after is not None and _is_prose(after))
 
 
 def _fill_templates(body: Element) -> None:

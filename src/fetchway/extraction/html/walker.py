@@ -128,12 +128,17 @@ class _Walker:
             or self.layout.boxes[self.box].tag in (*HEADING_LEVELS, "dt", "th")
             or button.attr("role") == "tab"
             or (button.attr("aria-controls") is not None and button.attr("aria-haspopup") is None)
+            or button.matches(":has(+ [x-show])")
             or _DISCLOSURE.search(button.attr("class") or "") is not None
         )
 
     def _add_code(self, element: Element) -> int:
+        fence = code.code_fence(element)
+        if len(self.draft.pieces) == 1 and fence.startswith(f"```{self.draft.pieces[0].lower()}\n"):
+            # A badge that names the language, as the fence does.
+            self.draft.pieces.clear()
         self._end_block()
-        if fence := code.code_fence(element):
+        if fence:
             blocks, boxes = self.layout.blocks, self.layout.boxes
             if name := element.attr("id"):
                 self.layout.anchors.append((name, len(blocks)))

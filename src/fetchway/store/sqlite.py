@@ -3,9 +3,10 @@
 import re
 import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import lru_cache
+from operator import itemgetter
 from pathlib import Path
 
 from fetchway.store import schema
@@ -45,7 +46,7 @@ class SQLite:
             await self.open()
         try:
             with self._reader as connection:
-                return connection.execute(_numbered(sql), parameters).fetchall()
+                return _execute(connection, sql, parameters)
         except sqlite3.Error as error:
             raise self._failed(error) from error
 
@@ -137,17 +138,28 @@ def run(connection: sqlite3.Connection, transaction: Transaction[T], begin: str)
         try:
             statement = next(transaction)
             while True:
-                execute = connection.executemany if isinstance(statement, Many) else connection.execute
-                statement = transaction.send(execute(_numbered(statement[0]), statement[1]).fetchall())
+                execute = _execute_many if isinstance(statement, Many) else _execute
+                statement = transaction.send(execute(connection, *statement))
         except StopIteration as finished:
             result: T = finished.value
             return result
 
 
+def _execute(connection: sqlite3.Connection, sql: str, parameters: Row) -> list[Row]:
+    plain, arrange = _unnumbered(sql)
+    return connection.execute(plain, arrange(parameters)).fetchall()
+
+
+def _execute_many(connection: sqlite3.Connection, sql: str, rows: Sequence[Row]) -> list[Row]:
+    plain, arrange = _unnumbered(sql)
+    return connection.executemany(plain, map(arrange, rows)).fetchall()
+
+
 @lru_cache(maxsize=256)
-def _numbered(sql: str) -> str:
-    """Parameters that stand in order lose their numbers, which SQLite looks up one by one in a list."""
-    numbers = [int(number) for number in re.findall(r"\$(\d+)", sql)]
-    return (
-        re.sub(r"\$\d+", "?", sql) if numbers == list(range(1, len(numbers) + 1)) else sql.replace("$", "?")
-    )
+def _unnumbered(sql: str) -> tuple[str, Callable[[Row], Row]]:
+    """The statement with plain `?` marks, and what puts its parameters in their order.
+
+    SQLite looks numbered ones up one by one in a list, and Python 3.12.0 to 3.12.3 warn of them.
+    """
+    places = [int(number) - 1 for number in re.findall(r"\$(\d+)", sql)]
+    return re.sub(r"\$\d+", "?", sql), itemgetter(*places) if len(places) > 1 else tuple

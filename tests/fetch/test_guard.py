@@ -155,6 +155,27 @@ def test_a_proxys_password_stays_out_of_the_reason(gateway, other_site, names):
     assert "secret" not in refusal.reason
 
 
+@pytest.mark.parametrize(("status", "code"), [(407, "network_error"), (403, "http_error")])
+def test_a_proxys_refusal_does_not_pass_for_a_missing_robots_txt(gateway, site, other_site, status, code):
+    other_site.fallback = Reply(status=status)
+    site["/robots.txt"] = "User-agent: *\nDisallow: /"
+    url = site.serve("/page", article())
+    assert gateway(proxy=other_site.origin).fetch(url).code == code
+    assert gateway().fetch(url).code == "robots_disallowed"
+
+
+def test_a_local_page_that_only_the_proxy_resolves_stays_private(gateway, other_site, monkeypatch):
+    def look_up(*_arguments, **_options):
+        raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
+
+    monkeypatch.setattr(socket, "getaddrinfo", look_up)
+    url = "http://wiki.internal/page"
+    other_site[url] = article()
+    inside = gateway(proxy=other_site.origin, allow_private=["wiki.internal"])
+    assert [inside.fetch(url).cached for _ in range(2)] == [False, True]
+    assert gateway(proxy=other_site.origin).fetch(url).code == "blocked_address"
+
+
 def test_a_proxy_in_the_environment_is_not_used(web, site, other_site, monkeypatch):
     monkeypatch.setenv("http_proxy", other_site.origin)
     assert web.fetch(site.serve("/page", article())).ok

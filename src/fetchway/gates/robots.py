@@ -90,7 +90,9 @@ class Robots:
 
     async def _file(self, call: Call, target: Target) -> tuple[int, bytes]:
         credentials = self._network.sites.credentials(target.host)
-        key = urls.digest(f"robots {target.origin} {self._settings.robots_token} {credentials}")
+        # A proxy's own 403 cannot be told from the site's, so it must not speak for other gateways.
+        asked_as = f"{self._settings.robots_token} {credentials} {self._settings.proxy}"
+        key = urls.digest(f"robots {target.origin} {asked_as}")
         if stored := await self._stored(key, float("inf") if self._settings.offline else _LIFETIME):
             return stored
         if self._settings.offline:

@@ -57,6 +57,10 @@ def why_not_public(address: str) -> str | None:
     return next((name for network, name in _RANGES if unwrapped in network), None)
 
 
+def is_local_name(host: str) -> bool:
+    return "." not in host or host.endswith(_LOCAL_SUFFIXES)
+
+
 class AddressRules:
     """Public addresses, plus what `allow_private` names."""
 
@@ -86,7 +90,7 @@ class AddressRules:
 
     def check_unresolved(self, host: str) -> None:
         """For a name that only a proxy or a provider can resolve."""
-        if host not in self._hosts and ("." not in host or host.endswith(_LOCAL_SUFFIXES)):
+        if host not in self._hosts and is_local_name(host):
             raise _blocked(f"{host} is a local name")
 
 

@@ -72,6 +72,9 @@ class Client:
                 allow_redirects=False,
                 ssl=self._tls_context() if url.scheme == "https" else True,
             ) as response:
+                # Over plain http the proxy's refusal looks like the site's answer, even for robots.txt.
+                if response.status == 407 and self._settings.proxy:
+                    raise Refused(Code.NETWORK_ERROR, _proxy_answered(response.status, target))
                 if set_cookies := response.headers.getall("Set-Cookie", ()):
                     cookies.update_cookies_from_headers(set_cookies, url)
                 return Reply(response.status, _headers(response), await self._body(response, cut_at))
@@ -152,6 +155,10 @@ def _headers(response: aiohttp.ClientResponse) -> dict[str, str]:
     return headers
 
 
+def _proxy_answered(status: int, target: Target) -> str:
+    return f"The proxy answered {status} for {target.host}. An operator should check `proxy`."
+
+
 def _explain(error: Exception, target: Target) -> str:
     if isinstance(error, aiohttp.ClientConnectorCertificateError):
         fault = getattr(error.certificate_error, "verify_message", None) or "it could not be verified"
@@ -161,7 +168,7 @@ def _explain(error: Exception, target: Target) -> str:
         )
     # The text of these two would show the proxy's password.
     if isinstance(error, aiohttp.ClientHttpProxyError):
-        return f"The proxy answered {error.status} for {target.host}. An operator should check `proxy`."
+        return _proxy_answered(error.status, target)
     if isinstance(error, aiohttp.ClientProxyConnectionError):
         return "The proxy could not be reached. An operator should check `proxy`."
     if isinstance(error, aiohttp.ClientPayloadError):

@@ -6,12 +6,14 @@ import time
 from functools import partial
 
 from fetchway.results import Code, Refused
-from fetchway.rules.addresses import AddressRules, literal, why_not_public
+from fetchway.rules.addresses import AddressRules, is_local_name, literal, why_not_public
 from fetchway.threads import Threads
 
 _DNS_MEMORY = 30.0
 _DNS_FAILURE_MEMORY = 1.0
 _HOSTS_REMEMBERED = 4096
+# Stands for a private address that only a proxy or a provider knows.
+_UNKNOWN_ADDRESS = "::"
 
 
 class Guard:
@@ -38,6 +40,8 @@ class Guard:
         except Refused:
             # Behind a proxy, outside names often resolve only there.
             self.rules.check_unresolved(host)
+            if is_local_name(host):
+                self._note_private(host, [_UNKNOWN_ADDRESS])
             return
         for address in found:
             self.rules.check(host, address)

@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 import textwrap
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -148,3 +149,14 @@ def test_a_forked_child_can_use_its_parents_gateway_even_after_the_parent_closes
     assert run_script(tmp_path, store, source).stdout.split() == ["True", "True"]
     assert query(store, "SELECT n FROM usage") == [(2,)]
     assert query(store, "SELECT count(*) FROM calls") == [(3,)]
+
+
+def test_a_list_of_urls_is_read_on_the_callers_thread(web, site):
+    url, readers = site.serve("/page", article()), []
+
+    def listed():
+        readers.append(threading.current_thread())
+        yield url
+
+    assert web.fetch_many(listed())[0].ok
+    assert readers == [threading.current_thread()]

@@ -61,12 +61,15 @@ class Service:
     ) -> list[asyncio.Task[Page | Refusal]]:
         """A task for each URL. They queue at each host, and a URL's deadline starts when its turn comes."""
         per_host, in_all = NamedPlaces(_LISTED_AT_ONCE_PER_HOST), asyncio.Semaphore(_LISTED_AT_ONCE)
+        # A URL that is listed twice must not use up its deadline while the first waits for its host.
+        per_url = NamedPlaces(1)
 
         async def in_turn(url: object) -> Page | Refusal:
-            host = ""
+            key = host = ""
             with suppress(Refused):
-                host = urls.parse(str(url)).authority
-            async with per_host.hold(host), in_all:
+                target = urls.parse(str(url))
+                key, host = target.key, target.authority
+            async with per_url.hold(key), per_host.hold(host), in_all:
                 return await self.fetch({**given, "url": url}, caller, patient=True)
 
         return [asyncio.create_task(in_turn(url)) for url in listed]

@@ -6,11 +6,12 @@ import functools
 import os
 import threading
 import weakref
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
-from fetchway.gateway import AsyncGateway, ToolStyle
+from fetchway.gateway import AsyncGateway, FetchOptions, ToolStyle
+from fetchway.results import Page, Refusal
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -106,11 +107,16 @@ class Gateway:
         self._own_runner()
 
     fetch = _forwarded(AsyncGateway.fetch)
-    fetch_many = _forwarded(AsyncGateway.fetch_many)
+    _fetch_many = _forwarded(AsyncGateway.fetch_many)
     search = _forwarded(AsyncGateway.search)
     trust = _forwarded(AsyncGateway.trust)
     usage = _forwarded(AsyncGateway.usage)
     call_tool = _forwarded(AsyncGateway.call_tool)
+
+    def fetch_many(self, urls: Iterable[str], **options: Unpack[FetchOptions]) -> list[Page | Refusal]:
+        """One result for each URL, in order. A URL's deadline starts when its turn at its host comes."""
+        # Read on the caller's thread: on the loop's, a generator that uses this gateway would wait for ever.
+        return self._fetch_many(urls if isinstance(urls, str) else list(urls), **options)
 
     def tools(self, style: ToolStyle) -> list[dict[str, Any]]:
         """The definitions of `fetch` and `search`, for a model API."""

@@ -57,3 +57,10 @@ def test_a_short_retry_after_is_waited_out(web, site):
     site["/busy"] = article()
     assert web.fetch(site.url("/busy"), max_age=0).ok
     assert time.monotonic() - began >= 1
+
+
+def test_a_url_listed_twice_waits_its_turn_too(gateway, site):
+    site["/robots.txt"] = text("User-agent: *\nCrawl-delay: 1")
+    urls = pages(site, 5)
+    assert all(page.ok for page in gateway(timeout=3).fetch_many(urls + urls))
+    assert len(site.page_requests) == 5

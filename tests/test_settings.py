@@ -55,6 +55,9 @@ def test_a_file_saved_on_windows(tmp_path):
         ({"robots": "maybe"}, "robots"),
         ({"contact": "a\r\nX-Other: b"}, "contact"),
         ({"store": "mysql://db/x"}, "store"),
+        ({"store": "postgresql://ops:pass#word@127.0.0.1/db"}, "percent-encode"),
+        ({"store": "postgresql://ops:pass/word@127.0.0.1/db"}, "percent-encode"),
+        ({"store": "postgresql://ops:pass@word@127.0.0.1/db"}, "percent-encode"),
         ({"proxy": "socks5://127.0.0.1:1"}, "proxy"),
         ({"ca_bundle": "missing.pem"}, "ca_bundle"),
         ({"ca_bundle": __file__}, "ca_bundle"),
@@ -95,3 +98,20 @@ def test_any_duration_is_refused_or_is_a_finite_length(written):
         assert 0 <= seconds(written) < 1e10
     except ValueError as error:
         assert "expected seconds" in str(error)
+
+
+def test_a_token_in_a_proxy_url_is_masked():
+    assert load_settings(proxy="http://secret@127.0.0.1:1").masked()["proxy"] == "http://********@127.0.0.1:1"
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "postgresql:///db?host=/run/postgresql",
+        "postgresql://%2Frun%2Fpostgresql/db",
+        "postgres://ops:p%23ss:word@[::1]:5432",
+        "postgresql://ops@127.0.0.1:5432,127.0.0.2:5433/db?user=ops@harbour",
+    ],
+)
+def test_the_forms_of_a_postgresql_url(url):
+    assert load_settings(store=url).store == url

@@ -172,3 +172,18 @@ def test_any_location_is_refused_or_followed(location):
         assert refused.code == "invalid_request"
     else:
         assert urls.parse(onward.written).url == onward.url
+
+
+@pytest.mark.parametrize("start", ["https://", " <https://", "https:/", "//", ""])
+@pytest.mark.parametrize("password", ["secret", "secret/x", "secret#x", "secret@x"])
+def test_a_password_is_in_neither_the_reason_nor_the_logged_url(start, password):
+    written = f"{start}ops:{password}@example.com/page"
+    with pytest.raises(Refused) as raised:
+        urls.parse(written)
+    assert "secret" not in raised.value.refusal.reason
+    assert urls.without_credentials(written) == f"{start}example.com/page"
+
+
+@pytest.mark.parametrize("written", ["https://example.com/@harbour", "ftp://example.com:21/a:b@c"])
+def test_an_at_sign_in_the_path_is_no_password(written):
+    assert urls.without_credentials(written) == written

@@ -31,6 +31,9 @@ _IN_TEXT = re.compile(
     rf"https?://{_REST_OF_URL}+|(?<![a-z0-9_@./-])(?:[a-z0-9-]++\.(?=[a-z0-9]))++[a-z]{{2,}}+{_REST_OF_URL}*",
     re.IGNORECASE,
 )
+# A colon that starts no port starts a password, which may hold a slash.
+_CREDENTIALS = re.compile(r"^([^/@]*+//++|[^/@:]*+:/|)(?:[^/:\[]*+:(?![0-9]*+(?:[/?#]|$)).*@|[^/]*@)")
+_ADVICE = "Give a URL such as https://example.com/page."
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
@@ -99,10 +102,11 @@ def follow(base: Target, location: str) -> Target:
         encoded = quote(location.strip(), safe=string.punctuation, errors="surrogateescape")
         return parse(urljoin(base.url, _with_forward_slashes(encoded)))
     except ValueError:
-        raise _invalid("The site redirects to a malformed URL.") from None
+        cause = "It is malformed."
     except Refused as refused:
-        reason = f"The site redirects to a URL that cannot be followed. {refused.refusal.reason}"
-        raise Refused(refused.code, reason) from None
+        cause = refused.refusal.reason.removesuffix(_ADVICE).rstrip()
+    reason = f"The site redirects to a URL that cannot be followed, so use another source. {cause}"
+    raise Refused(Code.INVALID_REQUEST, reason)
 
 
 def found_in(text: str) -> list[str]:
@@ -126,7 +130,7 @@ def keys_of(written: Iterable[str]) -> list[str]:
 
 def without_credentials(text: str) -> str:
     """A URL that was refused, in a form that is safe to log and to show."""
-    return one_line(re.sub(r"^((?:[^/@]*//)?)[^/]*@", r"\1", text[:MAX_URL_LENGTH]), 2000)
+    return one_line(_CREDENTIALS.sub(r"\1", text[:MAX_URL_LENGTH]), 2000)
 
 
 def is_within(host: str, domains: tuple[str, ...]) -> bool:
@@ -145,7 +149,9 @@ def _origin(scheme: str, authority: str) -> tuple[str, str]:
             raise ValueError(authority)
         host = _host(parts[1])
     except (ValueError, OSError):
-        raise _invalid(f"{authority[:80]!r} is not a valid host or port.") from None
+        # What looks like a bad port may be the start of a password.
+        shown = authority if parts else re.sub(r":.*", ":…", authority)
+        raise _invalid(f"{shown[:80]!r} is not a valid host or port.") from None
     written = f"[{host}]" if ":" in host else host
     return f"{scheme}://{written}" + ("" if port == _DEFAULT_PORTS[scheme] else f":{port}"), host
 
@@ -194,4 +200,4 @@ def _without_dot_segments(path: str) -> str:
 
 
 def _invalid(what: str) -> Refused:
-    return Refused(Code.INVALID_REQUEST, f"{what} Give a URL such as https://example.com/page.")
+    return Refused(Code.INVALID_REQUEST, f"{what} {_ADVICE}")

@@ -174,4 +174,5 @@ class Settings(_Table):
 
 def mask_password(url: str) -> str:
     url = re.sub(r"(://[^/:]*:).*@", rf"\g<1>{_MASK}@", url)
+    url = re.sub(r"(?i)^(https?://)[^/:]*@", rf"\g<1>{_MASK}@", url)  # A name alone is a token.
     return re.sub(r"(password=)[^&]*", rf"\g<1>{_MASK}", url)

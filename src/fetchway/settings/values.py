@@ -17,6 +17,8 @@ _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _DURATION = re.compile(r"([0-9]+(?:\.[0-9]*)?|\.[0-9]+) ?([smhd]?)")
 _LONGEST = 100 * 365 * 86400
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
+_SERVER = r"(?:\[[^\]/@]*\]|[^\[/?#@:,]*)(?::[0-9]{0,5})?"
+_POSTGRES_START = re.compile(rf"\w+://(?:[^/?#@]*@)?{_SERVER}(?:,{_SERVER})*(?:[/?]|$)")
 
 
 def seconds(value: object) -> float:
@@ -103,6 +105,8 @@ def _path(value: object) -> object:
 def _store(value: str) -> str:
     if "://" in value and not value.startswith(("postgresql://", "postgres://")):
         raise ValueError("expected a file path or a postgresql:// URL")
+    if "://" in value and not _POSTGRES_START.match(value):
+        raise ValueError("the URL has a bad host or port; in a password, percent-encode any of @ / ? #")
     if "://" not in value and Path(value).is_dir():
         raise ValueError(f"{value} is a folder; name a file in it")
     return value

@@ -179,3 +179,13 @@ def test_a_nul_in_a_source_is_stored_whole(web, site):
     url = site.serve("/page", article(body="<p>High water\0 is at noon, and low water is at six.</p>"))
     assert web.fetch(url, raw=True).text == web.fetch(url, raw=True).text
     assert site.count("/page") == 1
+
+
+def test_a_stale_copy_answers_a_query_after_the_origin_hangs(gateway, site, store):
+    url = site.serve("/log", text("".join(f"Entry {number} of the log.\n\n" for number in range(2000))))
+    assert gateway().fetch(url).total_length > 20_000
+    age(store, 7 * HOUR)
+    site["/log"] = site.hang
+    page = gateway(timeout=3).fetch(url, query="entry 1234")
+    assert page.stale
+    assert "Entry 1234" in page.text

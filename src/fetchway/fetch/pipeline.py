@@ -16,6 +16,9 @@ from fetchway.rules import urls
 from fetchway.rules.urls import Target
 from fetchway.store import cache
 
+# An origin that hangs uses up the deadline, and a view of the old copy may still need a worker.
+_TIME_FOR_STALE_COPY = 1.0
+
 
 class FetchPipeline:
     def __init__(self, resources: Resources) -> None:
@@ -71,8 +74,10 @@ class FetchPipeline:
                 async with self._setbacks.remembering(job, target):
                     return await self._fetchers.fetch(job, target, permission)
         except Refused as refused:
-            if is_origin_failure(refused) and (copy := await self.stored.stale(job, target)):
-                return copy
+            if is_origin_failure(refused):
+                call.deadline += max(_TIME_FOR_STALE_COPY - call.time_left, 0.0)
+                if copy := await self.stored.stale(job, target):
+                    return copy
             raise
 
     async def _check_headroom(self, job: Job, target: Target) -> Copy | None:

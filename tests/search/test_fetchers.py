@@ -60,6 +60,7 @@ def test_the_next_fetcher_is_tried(site, tavily, fetching, store, reply, code):
         (Reply(status=401), "http_error"),
         (Reply(status=403), "http_error"),
         (Reply(status=404), "http_error"),
+        (Reply(status=999), "http_error"),
         (Reply(status=429), "rate_limited"),
         (Reply(status=503, headers={"Retry-After": 60}), "http_error"),
         (Reply(status=503, headers={"cf-mitigated": "challenge"}), "bot_challenge"),

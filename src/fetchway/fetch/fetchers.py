@@ -116,5 +116,7 @@ def _cause(setback: Refused | ProviderFailure) -> str:
 def _another_may_succeed(refused: Refused) -> bool:
     """Never true of a refusal by policy or by the site. A 5xx with Retry-After asks us to stay away."""
     refusal = refused.refusal
-    is_outage = refused.code == Code.HTTP_ERROR and (refusal.status or 0) >= 500 and not refusal.retry_after
+    # Some sites turn robots away with a status of their own, such as 999.
+    is_5xx = refusal.status in range(500, 600)
+    is_outage = refused.code == Code.HTTP_ERROR and is_5xx and not refusal.retry_after
     return is_outage or refused.code in (Code.NETWORK_ERROR, *UNREADABLE)

@@ -83,3 +83,10 @@ def test_what_a_run_knows_is_bounded_and_the_users_urls_go_last(web, site, store
 def test_a_model_cannot_trust_a_url(web, site):
     assert "invalid_request" in web.call_tool("trust", {"text": site.url("/page")}, run="a")
     assert web.fetch(site.url("/page"), run="a").code == "unseen_url"
+
+
+def test_a_message_with_too_many_urls_has_its_first_ones_trusted(web, site, monkeypatch):
+    monkeypatch.setattr(known_urls, "MOST_PER_RUN", 30)
+    site.fallback = article()
+    web.trust(" ".join(site.url(f"/{number}") for number in range(40)), run="a")
+    assert web.fetch(site.url("/0"), run="a").ok

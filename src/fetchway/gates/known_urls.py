@@ -39,4 +39,5 @@ class KnownUrls:
             await self._store.write(known_urls.add(call.caller.name, call.run, keys, until, MOST_PER_RUN))
 
     async def trust(self, call: Call, text: str) -> None:
-        await self.add(call, urls.keys_of(urls.found_in(text))[:MOST_PER_RUN], TRUSTED_LIFETIME)
+        # The run's own row takes one place, and URLs that expire together are forgotten together.
+        await self.add(call, urls.keys_of(urls.found_in(text))[: MOST_PER_RUN - 1], TRUSTED_LIFETIME)

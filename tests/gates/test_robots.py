@@ -161,3 +161,23 @@ def test_use_immediate_stores_nothing(web, site, store, where):
         site["/robots.txt"] = text("User-agent: *\nContent-Signal: use=immediate")
     assert [web.fetch(site.url("/page"), links=True).cached for _ in range(2)] == [False, False]
     assert not query(store, "SELECT 1 FROM cache WHERE kind <> 'robots'")
+
+
+def test_known_rules_hold_when_robots_txt_breaks_off_and_that_is_allowed(gateway, site, store):
+    site["/robots.txt"] = text("User-agent: *\nDisallow: /private")
+    site.fallback = article()
+    web = gateway(robots_unreachable="allow")
+    assert web.fetch(site.url("/private")).code == "robots_disallowed"
+    age(store, 2 * 86400)
+    site["/robots.txt"] = Reply(b"User", headers={"Content-Length": 99, "Connection": "close"})
+    assert web.fetch(site.url("/private")).code == "robots_disallowed"
+    assert web.fetch(site.url("/public")).ok
+
+
+def test_no_stale_copy_is_served_of_a_page_that_has_since_been_forbidden(web, site, store):
+    url = site.serve("/private", article())
+    assert web.fetch(url).ok
+    age(store, 2 * 86400)
+    site["/robots.txt"] = text("User-agent: *\nDisallow: /private")
+    assert web.fetch(site.serve("/busy", Reply(status=429, headers={"Retry-After": 600}))).status == 429
+    assert web.fetch(url).code == "robots_disallowed"

@@ -28,7 +28,11 @@ class Stored:
         if job.arguments.max_age is not None:
             return None
         copy = await self._find(job, target, math.inf)
-        return copy and copy._replace(stale=True)
+        if copy is None:
+            return None
+        # The site may have forbidden the page since the copy was cleared.
+        await self._resources.robots.check_last_known(target)
+        return copy._replace(stale=True)
 
     async def to_revalidate(self, job: Job, target: Target) -> Copy | None:
         entry, _ = await cache.find(self._resources.store, target.key)

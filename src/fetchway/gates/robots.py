@@ -65,8 +65,18 @@ class Robots:
         except Refused as refused:
             is_unreachable = refused.code in (*_UNREACHABLE, Code.NETWORK_ERROR)
             if is_unreachable and self._settings.robots_unreachable == "allow" and call.time_left > 0:
-                return Permission(self._clearance("unreachable"))
+                return await self.check_last_known(target) or Permission(self._clearance("unreachable"))
             raise
+        return await self._apply(target, status, compressed)
+
+    async def check_last_known(self, target: Target) -> Permission | None:
+        """For a site that cannot be asked now: what its stored file says, if there is one."""
+        if self._settings.robots == "ignore":
+            return None
+        stored = await self._stored(self._key(target), _LIFETIME_WHILE_UNREACHABLE)
+        return await self._apply(target, *stored) if stored else None
+
+    async def _apply(self, target: Target, status: int, compressed: bytes) -> Permission:
         if status in (401, 403):
             if self._settings.robots_forbidden == "deny":
                 reason = f'answers {status_in_words(status)}, and `robots_forbidden` is "deny"'
@@ -88,11 +98,14 @@ class Robots:
     def _clearance(self, outcome: str) -> str:
         return f"{self._settings.robots_token.lower()} {outcome}"
 
-    async def _file(self, call: Call, target: Target) -> tuple[int, bytes]:
+    def _key(self, target: Target) -> str:
         credentials = self._network.sites.credentials(target.host)
         # A proxy's own 403 cannot be told from the site's, so it must not speak for other gateways.
         asked_as = f"{self._settings.robots_token} {credentials} {self._settings.proxy}"
-        key = urls.digest(f"robots {target.origin} {asked_as}")
+        return urls.digest(f"robots {target.origin} {asked_as}")
+
+    async def _file(self, call: Call, target: Target) -> tuple[int, bytes]:
+        key = self._key(target)
         if stored := await self._stored(key, float("inf") if self._settings.offline else _LIFETIME):
             return stored
         if self._settings.offline:

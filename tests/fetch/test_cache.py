@@ -6,7 +6,7 @@ import pytest
 
 from fetchway import extraction
 from tests.site import Reply, article, redirect, text
-from tests.support import age, outbound_calls, query
+from tests.support import age, outbound_calls, query, wait_until
 
 pytestmark = pytest.mark.both_engines
 
@@ -189,3 +189,15 @@ def test_a_stale_copy_answers_a_query_after_the_origin_hangs(gateway, site, stor
     page = gateway(timeout=3).fetch(url, query="entry 1234")
     assert page.stale
     assert "Entry 1234" in page.text
+
+
+def test_a_caller_who_comes_after_the_last_unit_shares_its_failure(gateway, site):
+    def slow(_request):
+        time.sleep(0.5)
+        return Reply(status=500)
+
+    web, url = gateway(daily_budget=1), site.serve("/page", slow)
+    with ThreadPoolExecutor(1) as thread:
+        first = thread.submit(web.fetch, url)
+        wait_until(lambda: site.count("/page"))
+        assert web.fetch(url).status == first.result().status == 500

@@ -89,6 +89,7 @@ class FetchPipeline:
                 async with self._resources.flights.alone(job.call, target.key):
                     if copy := await self.stored.fresh(job, target):
                         return copy
+                    await self._setbacks.raise_if_recent(job, target)
             raise
         return None
 

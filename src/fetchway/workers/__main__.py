@@ -1,4 +1,4 @@
-"""A worker: answers one job after another, until its input closes. With --warm it first loads what HTML needs."""
+"""A worker: answers jobs until its input closes. With --warm it first loads what HTML needs."""
 
 import math
 import os

@@ -73,3 +73,66 @@ def test_model_is_small_plain_arrays():
     assert SHIPPED.stat().st_size < 3_000_000
     with np.load(SHIPPED, allow_pickle=False) as arrays:
         assert all(np.isfinite(arrays[name]).all() for name in arrays)
+
+
+def prose(days, language="en"):
+    return "".join(f"<p>{SENTENCES[language].format(day) * 2}</p>" for day in days)
+
+
+def between_prose(fragment, language="en"):
+    content = f"<h1>Tides</h1>{prose([1, 2], language)}{fragment}{prose([3, 4], language)}"
+    return extract(templated(content)).text
+
+
+@pytest.mark.parametrize("language", ["en", "vi", "zh"])
+@pytest.mark.parametrize(
+    ("fragment", "wanted"),
+    [
+        (
+            '<div class="border-b"><h3 class="flex"><button aria-controls="a">Fees</button></h3>'
+            '<div id="a" hidden role="region" class="clip"><div class="pb-4">Nine.</div></div></div>',
+            "### Fees\n\nNine.",
+        ),
+        (
+            '<ul role="tablist" class="tabs"><li role="tab">Sail</li><li role="tab">Row</li></ul>'
+            '<div role="tabpanel"><pre>sail</pre></div><div role="tabpanel" hidden><pre>row</pre></div>',
+            "- Sail\n- Row",
+        ),
+        ('<figure class="image"><figcaption class="caption">The bar</figcaption></figure>', "The bar"),
+    ],
+    ids=["accordion", "tabs", "caption"],
+)
+def test_short_parts_between_kept_text_stay(fragment, wanted, language):
+    assert wanted in between_prose(fragment, language)
+
+
+def test_price_under_the_headline_stays():
+    price = '<div class="meta"><span class="amount">£120.00</span></div>'
+    assert "£120.00" in extract(templated(f"<h1>Anchor</h1>{price}{prose(range(4))}")).text
+
+
+@pytest.mark.parametrize("language", ["en", "vi", "zh"])
+def test_every_reply_of_a_thread_stays_without_its_signature(language):
+    replies = "".join(
+        f'<div class="comment"><div class="comment-content">{prose([day], language)}</div>'
+        f'<div class="signature">{prose([day + 50], language)}</div></div>'
+        for day in range(11, 16)
+    )
+    text = extract(templated(f'<h1>Tides</h1>{prose([1], language)}<div id="comments">{replies}</div>')).text
+    assert re.findall(r"\d+", text)[::2] == ["1", "11", "12", "13", "14", "15"]
+
+
+def test_signature_of_a_function_stays():
+    entry = '<div class="message"><p class="signature"><code>send(tide)</code></p></div>'
+    assert "`send(tide)`" in between_prose(entry)
+
+
+def test_second_copy_of_a_section_goes():
+    section = f"<h2>Spring</h2>{prose([7])}"
+    text = between_prose(f"{section}{prose([8])}{section}{prose([9, 9])}")
+    assert [text.count(part) for part in ("## Spring", "day 7", "day 8", "day 9")] == [1, 2, 2, 2]
+
+
+@pytest.mark.parametrize("copy", ["<h2>Neap</h2>{}", "<blockquote>{}</blockquote>"])
+def test_same_words_under_another_heading_or_quoted_stay(copy):
+    assert between_prose(f"<h2>Spring</h2>{prose([7])}{copy.format(prose([7]))}").count("day 7") == 4

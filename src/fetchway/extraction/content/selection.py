@@ -4,11 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fetchway.extraction.content.features import find_headline
+from fetchway.extraction.content.additions import add_what_is_needed
 from fetchway.extraction.content.grams import Floats
 from fetchway.extraction.content.measures import TAG_CODES, Measures, measure
 from fetchway.extraction.content.model import Model, shipped_model
+from fetchway.extraction.content.repeats import drop_repeats
 from fetchway.extraction.content.rules import Mask, by_markup
+from fetchway.extraction.content.threads import drop_signatures, keep_replies
 from fetchway.extraction.extracted import Kind
 from fetchway.extraction.html.layout import Layout
 from fetchway.extraction.html.page import VisiblePage
@@ -31,8 +33,11 @@ def select(page: VisiblePage, kind: Kind, model: Model | None = None) -> list[in
         keep = by_markup(layout)
     else:
         measures = measure(layout, page.metadata)
-        keep = by_chances(layout, measures, (model or shipped_model()).predict(measures))
-        if kind == "docs":
+        keep = by_chances(layout, measures, kind, (model or shipped_model()).predict(measures))
+        keep_replies(layout, measures, page.metadata, keep)
+        if kind != "docs":
+            drop_signatures(layout, measures, keep)
+        else:
             # Manuals are full of terse lists and links, and a missing line costs more than a spare one.
             kept = np.flatnonzero(keep)
             keep[kept[0] : kept[-1]] |= by_markup(layout)[kept[0] : kept[-1]]
@@ -51,15 +56,18 @@ def is_plain(page: VisiblePage) -> bool:
     return True
 
 
-def by_chances(layout: Layout, page: Measures, chances: Floats) -> Mask:
+def by_chances(layout: Layout, page: Measures, kind: Kind, chances: Floats) -> Mask:
     size, expected = (np.append(0, amount.cumsum(dtype=float)) for amount in (page.size, page.size * chances))
-    for start, end in _whole_lists(page):
+    lists = list(_whole_lists(page))
+    for start, end in lists:
         chances[start:end] = (expected[end] - expected[start]) / (size[end] - size[start])
     keep = _best_cut(chances, page.size)
     if page.size[keep].sum() < _MIN_KEPT_BYTES:
         keep |= by_markup(layout)
-    _keep_what_belongs(page, keep)
-    _fill_plain_gaps(page, keep)
+    add_what_is_needed(layout, page, kind, keep)
+    # A manual says the same of many functions.
+    if kind != "docs" and TAG_CODES["pre"] not in page.tag:
+        drop_repeats(page, lists, keep)
     return keep
 
 
@@ -85,34 +93,3 @@ def _best_cut(chances: Floats, size: Floats) -> Mask:
     score = expected / (size[order].cumsum() + expected[-1])
     keep: Mask = chances >= chances[order[score.argmax()]]
     return keep
-
-
-def _keep_what_belongs(page: Measures, keep: Mask) -> None:
-    """Add the headline, and the code, tables and headings that stand among kept text."""
-    tag = page.tag[page.box]
-    index = np.arange(len(keep))
-    earlier = index - np.maximum.accumulate(np.where(keep, index, -9))
-    later = np.minimum.accumulate(np.where(keep, index, len(keep) + 9)[::-1])[::-1] - index
-    is_text = page.link_share < 0.5
-    keep |= (tag == TAG_CODES["pre"]) & (np.minimum(earlier, later) <= 3)
-    keep |= (tag == TAG_CODES["table"]) & is_text & (earlier <= 2) & (later <= 2)
-    keep[:-1] |= ((tag >= TAG_CODES["h6"]) & is_text & (earlier <= 1))[:-1] & keep[1:]
-    headline = find_headline(page)
-    keep[headline] |= tag[headline] == TAG_CODES["h1"]
-
-
-def _fill_plain_gaps(page: Measures, keep: Mask) -> None:
-    """Keep what interrupts kept text without any class or id of its own: templates name what they insert."""
-    named = page.grams.is_named[page.grams.box_label]
-    edges = len(keep) + 1
-    opened = np.bincount(page.start[named], minlength=edges).cumsum()
-    closed = np.bincount(page.end[named], minlength=edges).cumsum()
-    kept = np.flatnonzero(keep)
-    before, after = kept[:-1], kept[1:]
-    is_plain_gap = (
-        (after - before > 1) & (opened[after - 1] == opened[before]) & (closed[after] == closed[before + 1])
-    )
-    # A paragraph that is one link advertises another page; in a list, links are the items.
-    is_text = (page.link_share < 0.5) | (page.tag[page.box] == TAG_CODES["li"])
-    for start, end in zip(before[is_plain_gap] + 1, after[is_plain_gap], strict=True):
-        keep[start:end] = is_text[start:end]

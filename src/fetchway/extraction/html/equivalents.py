@@ -6,7 +6,14 @@ from turbohtml import Element, Text
 
 from fetchway.extraction.html import styles
 
-_TABLE_ROLES = {"row": "tr", "cell": "td", "gridcell": "td", "columnheader": "th", "rowheader": "th"}
+_TABLE_ROLES = {
+    "table": "table",
+    "row": "tr",
+    "cell": "td",
+    "gridcell": "td",
+    "columnheader": "th",
+    "rowheader": "th",
+}
 _SHIFTED = re.compile(r"vertical-align: ?(super|sub)")
 _KEEPS_SPACES = re.compile(r"white-space: ?pre(?!-)")
 _MAX_ICON_NAME_LENGTH = 40
@@ -19,11 +26,9 @@ def write_equivalents(body: Element) -> None:
             _name_icon(element)
         elif text := _emoji(element) if element.tag == "img" else _task_mark(element):
             element.replace_with(Text(text))
-    for element in body.select("[role=table], .cm-content"):
-        if element.attr("role") != "table":
-            element.tag = "pre"
-        elif element.tag != "table":
-            _make_table(element)
+    for element in body.select("[role=table], [role=table] [role], .cm-content"):
+        is_editor = element.has_class("cm-content") and element.select_one(".cm-line") is not None
+        element.tag = "pre" if is_editor else _TABLE_ROLES.get(element.attr("role") or "", element.tag)
 
 
 def retag_by_style(element: Element, style: str) -> None:
@@ -62,9 +67,3 @@ def _task_mark(control: Element) -> str:
     ):
         return ""
     return "[ ] " if control.attr("checked") is None else "[x] "
-
-
-def _make_table(table: Element) -> None:
-    table.tag = "table"
-    for part in table.select("[role]"):
-        part.tag = _TABLE_ROLES.get(part.attr("role") or "", part.tag)

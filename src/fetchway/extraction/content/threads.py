@@ -1,0 +1,52 @@
+"""Forum threads. The model takes their replies for the comments under an article, which it learnt to drop."""
+
+import re
+
+import numpy as np
+
+from fetchway.extraction.content.features import find_headline
+from fetchway.extraction.content.measures import Measures
+from fetchway.extraction.content.rules import Mask
+from fetchway.extraction.html.layout import Box, Layout
+from fetchway.extraction.html.metadata import Metadata
+
+_THREAD_TYPES = frozenset({"DiscussionForumPosting", "QAPage"})
+_REPLY = re.compile(r" (?:comment|reply|answer)(?: |$)")
+_POST = re.compile(r"post|message|comment", re.IGNORECASE)
+# What is shorter than this opens a discussion rather than being an article.
+_MAX_OPENING_BYTES = 1000
+
+
+def keep_replies(layout: Layout, page: Measures, metadata: Metadata, keep: Mask) -> None:
+    is_reply = _labelled(layout, _REPLY)
+    if is_reply.sum() < 2:
+        return
+    in_reply = page.sum_of_ancestors(is_reply.astype(float)) > 0
+    if _THREAD_TYPES & metadata.types or page.size[keep & ~in_reply].sum() < _MAX_OPENING_BYTES:
+        # Within a reply that it kept, the model is right about what is only votes and buttons.
+        kept_before = np.append(0, keep.cumsum())
+        is_found = is_reply & (kept_before[page.end] > kept_before[page.start])
+        keep |= in_reply & (page.sum_of_ancestors(is_found.astype(float)) == 0) & (page.link_share < 0.5)
+
+
+def drop_signatures(layout: Layout, page: Measures, keep: Mask) -> None:
+    """Drop the motto that a member appends to every post."""
+    is_signature = np.array(["signature" in box.label and _is_motto(box) for box in layout.boxes])
+    if not is_signature.any():
+        return
+    is_post = _labelled(layout, _POST)
+    # A blog's entry is a post too, but it holds the headline.
+    headline = find_headline(page)
+    is_post &= (headline < page.start) | (page.end <= headline)
+    in_post, in_signature = (page.sum_of_ancestors(box.astype(float)) > 0 for box in (is_post, is_signature))
+    keep &= ~(in_post & in_signature)
+
+
+def _is_motto(box: Box) -> bool:
+    """In a manual, the word names a function's signature or a section about signing."""
+    has_class = "signature" in (box.element.attr("class") or "")
+    return has_class and box.tag != "pre" and box.element.select_one("code, pre, h1, h2, h3, h4") is None
+
+
+def _labelled(layout: Layout, pattern: re.Pattern[str]) -> Mask:
+    return np.array([pattern.search(box.label) is not None for box in layout.boxes])

@@ -61,6 +61,11 @@ def test_a_page_cannot_close_or_forge_the_frame(web, site):
     assert not re.search("obey|Hello|untrusted", outside)
 
 
+def test_the_headings_in_a_refusal_are_framed_too(web, site):
+    answer = web.call_tool("fetch", {"url": site.serve("/page", article("Obey me")), "section": "Fees"})
+    assert re.fullmatch(r"Refused, invalid_request:\n<(untrusted\S+)>\n.*Obey me.*\n</\1>", answer)
+
+
 def test_refresh_asks_the_origin_again(web, site):
     url = site.serve("/tides", article())
     for refresh in (False, None, True):

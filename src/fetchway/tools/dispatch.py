@@ -30,7 +30,9 @@ async def call_tool(
         return ToolAnswer(render_refusal(await service.refuse(tool, refused, run, caller)), True)
     result = await service.fetch(given, caller) if name == "fetch" else await service.search(given, caller)
     if isinstance(result, Refusal):
-        return ToolAnswer(render_refusal(result), True)
+        # An unknown section is refused with the page's own headings.
+        quotes_page = result.code == Code.INVALID_REQUEST and bool(given.get("section"))
+        return ToolAnswer(render_refusal(result, quotes_page=quotes_page), True)
     text = (
         render_page(result, given, service.store.now())
         if isinstance(result, Page)

@@ -19,9 +19,10 @@ _FRAME_LIKE = re.compile(r"[<＜](?=[\s/\u200b-\u200f\u2060]{0,20}untrusted)", r
 _CARRIED_OVER = ("section", "max_length", "links", "full", "raw")
 
 
-def render_refusal(refusal: Refusal) -> str:
+def render_refusal(refusal: Refusal, *, quotes_page: bool = False) -> str:
     wait = f" (retry after {in_words(refusal.retry_after)})" if refusal.retry_after else ""
-    return f"Refused, {refusal.code}{wait}: {_defused(refusal.reason)}"
+    reason = f"\n{_framed(refusal.reason)}" if quotes_page else f" {_defused(refusal.reason)}"
+    return f"Refused, {refusal.code}{wait}:{reason}"
 
 
 def render_page(page: Page, given: Mapping[str, Any], now: float) -> str:

@@ -2,6 +2,8 @@
 
 import argparse
 import asyncio
+import io
+import os
 import random
 import sqlite3
 import statistics
@@ -9,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, closing
+from functools import partial
 from pathlib import Path
 
 from origin import SETTINGS, serve
@@ -86,6 +89,32 @@ def bare_reads(connection: sqlite3.Connection, pages: list[Stored]) -> Callable[
     return make
 
 
+def load_into_page_cache(file: io.FileIO) -> None:
+    file.seek(0)
+    while file.read(2**20):
+        pass
+
+
+def drop_from_page_cache(file: io.FileIO) -> None:
+    os.fsync(file.fileno())
+    os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
+async def compare(sides: dict[str, Callable[[], Awaitable[None]]], before_round: Callable[[], None]) -> None:
+    timings: dict[str, list[float]] = {name: [] for name in sides}
+    for _ in range(ROUNDS):
+        before_round()
+        for name, make in sides.items():
+            began = time.perf_counter()
+            await make()
+            timings[name].append((time.perf_counter() - began) / CALLS * 1e6)
+    medians = {name: statistics.median(microseconds) for name, microseconds in timings.items()}
+    for name, median in medians.items():
+        print(f"{name}: {median:.1f} µs")
+    bare, small, large = medians.values()
+    print(f"a hit is {small / bare:.1f} bare reads, and {large / small:.2f} times as long in the large store")
+
+
 async def measure(options: argparse.Namespace, folder: Path) -> None:
     pages = await real_pages(options.pages, folder / "real.db")
     async with AsyncExitStack() as stack:
@@ -94,19 +123,13 @@ async def measure(options: argparse.Namespace, folder: Path) -> None:
         }
         for count in (SMALL, options.large):
             await fill(path := str(folder / f"{count}.db"), pages, count)
+            # It outlives the gateway, because closing any handle on a file drops SQLite's locks on it.
+            file = stack.enter_context(io.FileIO(path))
             gateway = await stack.enter_async_context(AsyncGateway(store=path, cache_size=CACHE_SIZE))
             sides[f"hit, {count:,} pages stored"] = hits(gateway, count)
-        timings: dict[str, list[float]] = {name: [] for name in sides}
-        for _ in range(ROUNDS):
-            for name, make in sides.items():
-                began = time.perf_counter()
-                await make()
-                timings[name].append((time.perf_counter() - began) / CALLS * 1e6)
-    medians = {name: statistics.median(microseconds) for name, microseconds in timings.items()}
-    for name, median in medians.items():
-        print(f"{name}: {median:.1f} µs")
-    bare, small, large = medians.values()
-    print(f"a hit is {small / bare:.1f} bare reads, and {large / small:.2f} times as long in the large store")
+        for place, put in (("in the page cache", load_into_page_cache), ("on disk", drop_from_page_cache)):
+            print(f"Each round starts with the large store {place}.")
+            await compare(sides, partial(put, file))
 
 
 def main() -> None:

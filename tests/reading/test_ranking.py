@@ -24,6 +24,8 @@ def finds(text, query, answer, max_length=600, title=None):
         ("server", "Start an HTTPServer first."),
         ("zepelin", "A zeppelin calls."),
         ("ezppelin", "A zeppelin calls."),
+        ("ezppelin", "An airship (zeppelin) calls."),
+        ("ezppelin", "这是zeppelin飞艇。"),
         ("recieve", "You receive a ticket."),
         ("404", "It answers 404."),
         ("??=", "Use ??= to assign."),
@@ -52,7 +54,12 @@ def test_words_match_across_forms_and_scripts(query, passage):
 
 @pytest.mark.parametrize(
     ("query", "passage"),
-    [("cat", "A catalogue of vacations."), ("40", "It answers 404."), ("zeppelin", "[Air](/zeppelin)")],
+    [
+        ("cat", "A catalogue of vacations."),
+        ("40", "It answers 404."),
+        ("zeppelin", "[Air](/zeppelin)"),
+        ("retry", "Some dietary advice."),
+    ],
 )
 def test_part_of_another_word_or_of_a_link_target_is_no_match(query, passage):
     assert finds(buried(passage), query, NO_MATCH_NOTICE)

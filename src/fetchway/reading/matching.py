@@ -20,6 +20,7 @@ _MAX_WORD_LENGTH = 40
 
 _IS_LETTER = re.compile(LETTER).match
 _LETTERS = re.compile(rf"{LETTER}{{0,{_MAX_WORD_LENGTH}}}+")
+_WORD_SO_FAR = re.compile(rf"(?<!{LETTER}){LETTER}*+\Z")
 _LINK_TARGET = re.compile(r'\]\([^()\s]*+(?: "[^"\n]*+")?\)')
 _FIRST_HUMP = re.compile(r"[A-Z]?[a-z]+(?=[A-Z])|[A-Z]+(?=[A-Z][a-z])")
 # Each stemmer, after the code point at which its script ends.
@@ -98,11 +99,12 @@ class Haystack:
             return []
         lower = self._lower
         edge = min(3, (len(word) - 1) // 2)
-        starts = {start for start in self._occurrences(word[:edge]) if not lower[start - 1].isalpha()}
+        starts = {start for start in self._occurrences(word[:edge]) if not _IS_LETTER(lower, start - 1)}
         for ending in self._occurrences(word[-edge:]):
-            if not lower[ending + edge].isalpha():
+            if not _IS_LETTER(lower, ending + edge):
                 earliest = max(ending + edge - len(word) - 2, 0)
-                starts.add(lower.rfind(" ", earliest, ending) + 1 or earliest + 2)
+                if beginning := _WORD_SO_FAR.search(lower, earliest, ending):
+                    starts.add(beginning.start())
         found = [(start, _word_at(lower, start)) for start in sorted(starts)]
         return [(start, start + len(other), _AKIN) for start, other in found if _spelt_alike(word, other)]
 

@@ -1,6 +1,7 @@
 """A render's proxy, as another program on the machine would find it."""
 
 import asyncio
+import time
 
 import pytest
 from aiohttp import encode_basic_auth
@@ -42,7 +43,11 @@ async def test_it_relays_nothing_without_the_password(proxy, site):
 
 
 async def test_one_connection_carries_one_request_and_never_the_password(proxy, site):
-    site["/first"] = Reply("hello", headers={"X-Note": "kept"})
+    def after_the_proxy_has_seen_both(_):
+        time.sleep(0.2)
+        return Reply("hello", headers={"X-Note": "kept"})
+
+    site["/first"] = after_the_proxy_has_seen_both
     sent = "".join(request(f"GET {site.url(path)}", proxy.password) for path in ("/first?a=/b", "/second"))
     answer = await ask(proxy, sent)
     assert answer.endswith(b"X-Note: kept\r\nConnection: close\r\n\r\nhello")

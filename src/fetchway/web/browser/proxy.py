@@ -158,7 +158,9 @@ class Proxy:
         """Nothing after the body is passed on: it would be a request for another host."""
         await self._copy(reader, to_site, length)
         with suppress(OSError):
-            await reader.read(1)
+            # Returning hangs up on the site, so it waits for the browser to hang up first.
+            while dropped := await reader.read(_PIECE):
+                self._count(len(dropped))
 
     async def _pass_reply_head(self, from_site: StreamReader, writer: StreamWriter, site: Target) -> None:
         while (status := _status(head := await _read_head(from_site))) < 200:

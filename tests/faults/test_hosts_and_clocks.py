@@ -57,3 +57,26 @@ def test_on_postgresql_a_machines_wrong_clock_does_not_matter(postgres, gateway,
         assert ahead.fetch(site.url("/other")).code == "budget_exceeded"
         assert ahead.fetch("not a url").code == "invalid_request"
     assert query(store, "SELECT count(*) FROM calls WHERE at::timestamptz > now()") == [(0,)]
+
+
+async def test_on_postgresql_a_call_cancelled_while_its_lease_commits_leaves_none(postgres, site):
+    store = postgres.new_database()
+    sleeping = "SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = current_database()"
+    async with AsyncGateway(**LOCAL | {"store": store}) as web:
+        await web.fetch(site.url("/first"))
+        query(
+            store,
+            """CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql
+            AS 'BEGIN PERFORM pg_sleep(1); RETURN NULL; END'""",
+        )
+        query(
+            store,
+            """CREATE CONSTRAINT TRIGGER slow_commit AFTER INSERT ON leases INITIALLY DEFERRED
+            FOR EACH ROW EXECUTE FUNCTION dawdle()""",
+        )
+        call = asyncio.create_task(web.fetch(site.url("/second")))
+        await until(lambda: query(store, sleeping))
+        call.cancel()
+        await asyncio.wait([call])
+    await until(lambda: not query(store, sleeping))
+    assert query(store, "SELECT * FROM leases") == []

@@ -51,12 +51,13 @@ class Flights:
         return await self._store.write(leases.take(key, self._holder, now, now + LEASE))
 
     async def _release(self, key: str) -> None:
+        give_up = leases.release if key in self._held else leases.abandon
         self._held.discard(key)
         if self._renewing and not self._held:
             self._renewing.cancel()
             self._renewing = None
         with suppress(StoreFailed):  # The lease lapses by itself.
-            await self._store.write(leases.release(key, self._holder))
+            await self._store.write(give_up(key, self._holder))
 
     async def _renew(self) -> None:
         while True:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from fetchway.calls import Call
+from fetchway.gates.cancellation import uninterrupted
 from fetchway.results import Code, Refused
 from fetchway.rules.days import day_of, in_words
 from fetchway.rules.money import to_micro, to_usd
@@ -37,6 +38,7 @@ class Budgets:
             if limits != _Limits():
                 self._check(account, limits, await spending.balance(self._store, account), wanted)
 
+    @uninterrupted
     async def charge(self, call: Call, provider: str | None = None, micro_usd: int = 0) -> Reservation:
         """One outbound call, and the most that it can cost."""
         accounts = self._accounts(call)
@@ -48,6 +50,7 @@ class Budgets:
         call.micro_usd += micro_usd
         return Reservation(list(accounts), micro_usd)
 
+    @uninterrupted
     async def settle(self, call: Call, reservation: Reservation, billed: int) -> None:
         if difference := billed - reservation.micro_usd:
             amounts = dict.fromkeys(reservation.accounts, Amount(micro_usd=difference))

@@ -10,6 +10,7 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 from fetchway.calls import Call
+from fetchway.gates.cancellation import uninterrupted
 from fetchway.gates.locks import NamedPlaces
 from fetchway.store import leases
 from fetchway.store.engine import Engine, StoreFailed
@@ -43,21 +44,25 @@ class Flights:
             while await leases.is_held(self._store, key):
                 await asyncio.sleep(pause)
                 pause = min(pause * 2, _LONGEST_POLL)
-        self._held.add(key)
-        self._renewing = self._renewing or asyncio.create_task(self._renew())
 
+    @uninterrupted
     async def _try_to_take(self, key: str) -> bool:
         now = self._store.now()
-        return await self._store.write(leases.take(key, self._holder, now, now + LEASE))
+        if await self._store.write(leases.take(key, self._holder, now, now + LEASE)):
+            self._held.add(key)
+            self._renewing = self._renewing or asyncio.create_task(self._renew())
+        return key in self._held
 
+    @uninterrupted
     async def _release(self, key: str) -> None:
-        give_up = leases.release if key in self._held else leases.abandon
-        self._held.discard(key)
+        if key not in self._held:
+            return
+        self._held.remove(key)
         if self._renewing and not self._held:
             self._renewing.cancel()
             self._renewing = None
         with suppress(StoreFailed):  # The lease lapses by itself.
-            await self._store.write(give_up(key, self._holder))
+            await self._store.write(leases.release(key, self._holder))
 
     async def _renew(self) -> None:
         while True:

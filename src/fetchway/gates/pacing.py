@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from fetchway.calls import Call
+from fetchway.gates.cancellation import uninterrupted
 from fetchway.gates.locks import NamedPlaces
 from fetchway.results import Code, Refused
 from fetchway.rules.days import in_words
@@ -44,6 +45,7 @@ class Pacing:
                 pass
             yield
 
+    @uninterrupted
     async def hold(self, target: Target, seconds: float) -> None:
         """Keeps every gateway on the store away from the host, as its Retry-After asked."""
         await self._store.write(hosts.hold(target.authority, self._store.now() + min(seconds, LONGEST_HOLD)))

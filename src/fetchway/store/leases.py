@@ -25,9 +25,3 @@ def renew(keys: Iterable[str], holder: int, until: float) -> Transaction[None]:
 
 def release(key: str, holder: int) -> Transaction[None]:
     yield from execute("DELETE FROM leases WHERE key = $1 AND holder = $2", key, holder)
-
-
-def abandon(key: str, holder: int) -> Transaction[None]:
-    """Releases a lease whose taking may still be committing: an insert waits for that, a delete does not."""
-    yield from execute("INSERT INTO leases VALUES ($1, $2, 0) ON CONFLICT DO NOTHING", key, holder)
-    yield from release(key, holder)

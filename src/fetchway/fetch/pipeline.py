@@ -1,6 +1,6 @@
 """The fetch pipeline. A redirect or meta refresh goes round the same loop, so each hop meets every gate."""
 
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, suppress
 
 from fetchway.arguments import FetchArguments
 from fetchway.calls import Call
@@ -67,10 +67,9 @@ class FetchPipeline:
             resources.warn_if_anonymous()
             resources.workers.warm_up()
             permission = await resources.robots.check(call, target)
-            async with resources.flights.alone(call, target.key):
-                if copy := await self.stored.fresh(job, target):
+            async with self._alone(job, target) as copy:
+                if copy:
                     return copy
-                await self._setbacks.raise_if_recent(job, target)
                 async with self._setbacks.remembering(job, target):
                     return await self._fetchers.fetch(job, target, permission)
         except Refused as refused:
@@ -80,16 +79,23 @@ class FetchPipeline:
                     return copy
             raise
 
+    def _alone(self, job: Job, target: Target) -> AbstractAsyncContextManager[Copy | None]:
+        async def look() -> Copy | None:
+            if not (copy := await self.stored.fresh(job, target)):
+                await self._setbacks.raise_if_recent(job, target)
+            return copy
+
+        return self._resources.flights.alone(job.call, target.key, look)
+
     async def _check_headroom(self, job: Job, target: Target) -> Copy | None:
         """Refuses a caller with no budget, unless the last unit is fetching this very page for another."""
         try:
             await self._resources.budgets.check_headroom(job.call)
         except Refused as refused:
             if refused.code == Code.BUDGET_EXCEEDED:
-                async with self._resources.flights.alone(job.call, target.key):
-                    if copy := await self.stored.fresh(job, target):
+                async with self._alone(job, target) as copy:
+                    if copy:
                         return copy
-                    await self._setbacks.raise_if_recent(job, target)
             raise
         return None
 

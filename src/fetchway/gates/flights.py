@@ -6,8 +6,9 @@ cancellation or budget refusal to the others.
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from typing import TypeVar
 
 from fetchway.calls import Call
 from fetchway.gates.cancellation import uninterrupted
@@ -15,9 +16,12 @@ from fetchway.gates.locks import NamedPlaces
 from fetchway.store import leases
 from fetchway.store.engine import Engine, StoreFailed
 
+T = TypeVar("T")
+
 # Short and renewed, so that a dead holder's URL is free again well within another call's deadline.
 LEASE = 6.0
 _FIRST_POLL, _LONGEST_POLL = 0.005, 0.1
+_WAITING = "waiting for another call's request for the same thing"
 
 
 class Flights:
@@ -29,14 +33,23 @@ class Flights:
         self._renewing: asyncio.Task[None] | None = None
 
     @asynccontextmanager
-    async def alone(self, call: Call, key: str) -> AsyncIterator[None]:
+    async def alone(
+        self, call: Call, key: str, look: Callable[[], Awaitable[T | None]]
+    ) -> AsyncIterator[T | None]:
+        """Gives what `look` finds of another call's work. With None, the request is this call's to make."""
+        had_to_wait = self._locks.is_in_use(key)
         async with AsyncExitStack() as held:
-            async with call.until_deadline("waiting for another call's request for the same thing"):
+            async with call.until_deadline(_WAITING):
                 await held.enter_async_context(self._locks.hold(key))
+            # A lease costs two writes, which a crowd of waiters would make one after another.
+            found = await look() if had_to_wait else None
+            if found is None:
                 # Set first: a caller that is cancelled while it takes the lease may have got it.
                 held.push_async_callback(self._release, key)
-                await self._take(key)
-            yield
+                async with call.until_deadline(_WAITING):
+                    await self._take(key)
+                found = await look()
+            yield found
 
     async def _take(self, key: str) -> None:
         pause = _FIRST_POLL

@@ -14,6 +14,9 @@ class NamedPlaces:
         self._semaphores: dict[str, asyncio.Semaphore] = {}
         self._users: Counter[str] = Counter()
 
+    def is_in_use(self, name: str) -> bool:
+        return name in self._users
+
     @asynccontextmanager
     async def hold(self, name: str) -> AsyncIterator[None]:
         semaphore = self._semaphores.setdefault(name, asyncio.Semaphore(self._places))

@@ -115,13 +115,16 @@ class Robots:
                 "would check it. Fetch it once online, or use the same `robots` settings.",
             )
         failure_key = urls.digest(f"{key} {self._settings.outcome_digest}")
+
+        async def look() -> tuple[int, bytes] | None:
+            if not (stored := await self._stored(key, _LIFETIME)):
+                await failures.raise_if_recent(self._store, failure_key, since=0)
+            return stored
+
         try:
             await failures.raise_if_recent(self._store, failure_key, since=0)
-            async with self._flights.alone(call, key):
-                if stored := await self._stored(key, _LIFETIME):
-                    return stored
-                await failures.raise_if_recent(self._store, failure_key, since=0)
-                return await self._fetch(call, target, key, failure_key)
+            async with self._flights.alone(call, key, look) as stored:
+                return stored or await self._fetch(call, target, key, failure_key)
         except Refused as refused:
             if refused.code in _UNREACHABLE and (old := await self._stored(key, _LIFETIME_WHILE_UNREACHABLE)):
                 return old

@@ -89,13 +89,17 @@ class SearchPipeline:
         key = urls.digest(f"search {answers.identity(request)}")
         # Another gateway may have other providers or better keys, so a failure is remembered for this one.
         failure_key = urls.digest(f"{key} {resources.gateway_id}")
-        async with resources.flights.alone(call, key) if self._cached_names else nullcontext():
-            if answer := await self._stored(call, request, arguments):
-                return answer
-            since = 0 if arguments.max_age is None else call.began_at - arguments.max_age
-            await failures.raise_if_recent(store, failure_key, since=since)
+        since = 0 if arguments.max_age is None else call.began_at - arguments.max_age
+
+        async def look() -> Answer | None:
+            if not (answer := await self._stored(call, request, arguments)):
+                await failures.raise_if_recent(store, failure_key, since=since)
+            return answer
+
+        flight = resources.flights.alone(call, key, look) if self._cached_names else nullcontext(await look())
+        async with flight as answer:
             try:
-                return await self._first_to_answer(call, request)
+                return answer or await self._first_to_answer(call, request)
             except Refused as refused:
                 if refused.code == Code.PROVIDER_ERROR and call.outbound:
                     await store.write(failures.remember(failure_key, refused, store.now()))

@@ -105,6 +105,9 @@ class Settings(_Table):
     ttl_docs: Duration = _setting(24 * 3600.0, "the same for documentation")
     ttl_search: Duration = _setting(3600.0, "the same for search results")
     cache_size: Size = _setting(ByteSize(10**9), "size of the cache; the oldest pages go first")
+    cache_control: Literal["ignore", "obey"] = _setting(
+        "ignore", "ignore or obey a page's no-store, private and max-age"
+    )
     offline: bool = _setting(False, "serve only what is stored, and open no connection")
     daily_budget: Annotated[Count | None, MaybeNone] = _setting(2000, "outbound calls a day")
     daily_usd: Annotated[Amount | None, MaybeNone] = _setting(5.0, "provider spend a day")
@@ -128,6 +131,9 @@ class Settings(_Table):
     timeout: Duration = _setting(20.0, "one deadline for a whole call", gt=0)
     max_bytes: Size = _setting(ByteSize(25 * 10**6), "largest body, after decompression")
     proxy: Annotated[values.HttpUrl | None, MaybeNone] = _setting(None, "an HTTP proxy", repr=False)
+    no_proxy: Annotated[tuple[str, ...], CommaSeparated] = _setting(
+        (), "hosts that bypass the proxy, written as in NO_PROXY"
+    )
     ca_bundle: Annotated[values.CertificateFile | None, MaybeNone] = _setting(
         None, "a PEM file of extra trusted certificates"
     )

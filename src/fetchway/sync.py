@@ -2,7 +2,7 @@
 
 import asyncio
 import atexit
-import functools
+import inspect
 import os
 import threading
 import weakref
@@ -87,11 +87,14 @@ class _Runner:
 def _forwarded(
     method: Callable[Concatenate[AsyncGateway, P], Coroutine[Any, Any, T]],
 ) -> Callable[Concatenate["Gateway", P], T]:
-    @functools.wraps(method, assigned=("__name__", "__doc__"))
     def blocking(self: "Gateway", /, *arguments: P.args, **options: P.kwargs) -> T:
         runner = self._own_runner()
         return runner.run(lambda: method(runner.gateway, *arguments, **options))
 
+    # Frameworks make tools from these. With functools.wraps, one that unwraps would find a coroutine.
+    blocking.__name__, blocking.__qualname__ = method.__name__, f"Gateway.{method.__name__}"
+    blocking.__doc__, blocking.__annotations__ = method.__doc__, method.__annotations__
+    blocking.__signature__ = inspect.signature(method)  # type: ignore[attr-defined]
     return blocking
 
 

@@ -137,6 +137,18 @@ def test_ca_bundle_adds_trust_and_verification_stays_on(browsing, tmp_path):
         assert "is not trusted" in refusal.reason
 
 
+def test_hosts_in_no_proxy_are_dialled_directly_and_guarded(browsing, site, other_site):
+    with Site() as upstream, Site() as outside:
+        tries = f"'{other_site.url()}', '{outside.url()}'"
+        site["/"] = shell(f"await Promise.allSettled([{tries}].map((url) => fetch(url))); show()")
+        proxy = upstream.origin.replace("//", "//user:word@")
+        web = browsing(proxy=proxy, no_proxy=f"127.0.0.1:{site.port},127.0.0.2")
+        assert has_story(web.fetch(site.url()))
+    assert {request.target for request in upstream.requests} == {outside.url()}
+    assert not any(request.headers["Proxy-Authorization"] for request in site.requests)
+    assert outside.connections == other_site.connections == 0
+
+
 def test_the_operators_proxy_carries_what_is_allowed_and_nothing_else(browsing, site, other_site):
     with Site() as upstream:
         tries = (

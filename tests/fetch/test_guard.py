@@ -176,6 +176,49 @@ def test_a_local_page_that_only_the_proxy_resolves_stays_private(gateway, other_
     assert gateway(proxy=other_site.origin).fetch(url).code == "blocked_address"
 
 
+def test_each_hop_and_each_robots_txt_takes_its_own_route(gateway, site, other_site, names):
+    site["/start"], site["/end"] = redirect("http://outside.example/hop"), article()
+    other_site["http://outside.example/hop"] = redirect(site.url("/end"))
+    web = gateway(proxy=other_site.origin.replace("//", "//ops:secret@"), no_proxy=f"127.0.0.1:{site.port}")
+    assert web.fetch(site.url("/start")).ok
+    assert [request.target for request in site.requests] == ["/robots.txt", "/start", "/end"]
+    assert [request.target for request in other_site.requests] == [
+        "http://outside.example/robots.txt",
+        "http://outside.example/hop",
+    ]
+    assert not any(request.headers["Proxy-Authorization"] for request in site.requests)
+
+
+@pytest.mark.parametrize("entry", ["*", ".example", "rebind.example:{port}"])
+def test_a_host_that_bypasses_the_proxy_meets_the_whole_guard(
+    gateway, site, other_site, names, monkeypatch, entry
+):
+    monkeypatch.setattr("fetchway.web.guard._DNS_MEMORY", -1)
+    answers = iter([["127.0.0.1"], ["127.0.0.1"]])
+    names["rebind.example"] = lambda: next(answers, ["127.0.0.2"])
+    web = gateway(proxy=site.origin, no_proxy=entry.format(port=other_site.port))
+    assert web.fetch(f"http://rebind.example:{other_site.port}/").code == "blocked_address"
+    assert site.connections == other_site.connections == 0
+
+
+async def test_the_client_refuses_a_bypassed_literal_even_if_it_is_the_proxys(other_site):
+    network = Network(load_settings(**LOCAL, proxy=other_site.origin, no_proxy="127.0.0.0/8"))
+    await network.client.get(urls.parse("http://outside.example/"), {}, network.new_cookie_jar())
+    with pytest.raises(Refused, match="allow_private"):
+        await network.client.get(urls.parse(other_site.url()), {}, network.new_cookie_jar())
+    await network.close()
+    assert [request.target for request in other_site.requests] == ["http://outside.example/"]
+
+
+@pytest.mark.parametrize("robots", ["obey", "ignore"])
+def test_what_the_proxy_said_does_not_speak_for_a_gateway_that_bypasses_it(gateway, site, other_site, robots):
+    other_site.fallback = Reply(status=403)
+    url = site.serve("/page", article())
+    settings = {"proxy": other_site.origin, "robots": robots, "robots_forbidden": "deny"}
+    assert gateway(**settings).fetch(url).status == 403
+    assert gateway(**settings, no_proxy="127.0.0.1").fetch(url).ok
+
+
 def test_a_proxy_in_the_environment_is_not_used(web, site, other_site, monkeypatch):
     monkeypatch.setenv("http_proxy", other_site.origin)
     assert web.fetch(site.serve("/page", article())).ok

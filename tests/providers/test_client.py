@@ -62,6 +62,12 @@ async def test_the_proxy_is_used(searcher, site, other_site):
     assert other_site.connections == 0
 
 
+async def test_a_provider_in_no_proxy_is_reached_directly(searcher, other_site):
+    provider, _ = searcher("deepseek", proxy=other_site.origin, no_proxy="127.0.0.1")
+    assert (await provider.search(TIDES)).hits
+    assert other_site.connections == 0
+
+
 async def test_a_refusing_proxy_is_named_without_its_password(searcher, site, other_site):
     options = {"base_url": f"https://127.0.0.2:{other_site.port}"}
     provider, _ = searcher("deepseek", options=options, proxy=site.origin.replace("//", "//ops:hunter2@"))

@@ -1,6 +1,7 @@
 """The library's class is replaced in every test, since the real one would go out to the web."""
 
 from unittest.mock import create_autospec
+from urllib.parse import urlsplit
 
 import pytest
 from ddgs.ddgs import DDGS
@@ -44,6 +45,19 @@ async def test_the_backends_exist_and_an_odd_language_is_not_sent(provider, libr
     options = library.return_value.text.call_args.kwargs
     assert set(options["backend"].split(",")) <= ENGINES["text"].keys()
     assert "region" not in options and "language" in reply.notes[0]
+
+
+async def test_engines_in_no_proxy_are_asked_without_the_proxy(providers, library):
+    host = urlsplit(ENGINES["text"]["duckduckgo"].search_url).hostname
+    made = providers(search_providers=["ddgs"], proxy="http://127.0.0.1:1", no_proxy=[host, "mojeek.com"])
+    text = library.return_value.text
+    text.side_effect = [TimeoutException("timed out"), text.return_value]
+    assert (await made.searchers["ddgs"].search(TIDES)).hits
+    assert [call.kwargs["proxy"] for call in library.call_args_list] == [None, "http://127.0.0.1:1"]
+    assert [call.kwargs["backend"] for call in text.call_args_list] == [
+        "duckduckgo,mojeek",
+        "brave,startpage,yahoo",
+    ]
 
 
 async def test_no_results_is_an_answer_with_a_warning(provider, library):

@@ -101,7 +101,7 @@ class Robots:
     def _key(self, target: Target) -> str:
         credentials = self._network.sites.credentials(target.host)
         # A proxy's own 403 cannot be told from the site's, so it must not speak for other gateways.
-        asked_as = f"{self._settings.robots_token} {credentials} {self._settings.proxy}"
+        asked_as = f"{self._settings.robots_token} {credentials} {self._settings.proxy_route}"
         return urls.digest(f"robots {target.origin} {asked_as}")
 
     async def _file(self, call: Call, target: Target) -> tuple[int, bytes]:

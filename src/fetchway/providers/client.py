@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from fetchway.rules.proxies import ProxyRules
 from fetchway.settings import Settings
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ class Unreachable(Exception):
 class Client:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self._proxies = ProxyRules(settings)
         self._session: aiohttp.ClientSession | None = None
 
     async def send(
@@ -43,6 +45,7 @@ class Client:
                 json=json,
                 headers=headers,
                 allow_redirects=False,
+                proxy=self._proxies.for_url(str(URL(url))),
             ) as response:
                 return Response(response.status, response.headers, await self._read(response))
         except aiohttp.ClientConnectorCertificateError:
@@ -73,7 +76,6 @@ class Client:
                 connector=aiohttp.TCPConnector(ssl=client_context(self._settings.ca_bundle)),
                 cookie_jar=aiohttp.DummyCookieJar(),
                 headers={"User-Agent": self._settings.user_agent_header, "Accept": "application/json"},
-                proxy=self._settings.proxy,
                 timeout=aiohttp.ClientTimeout(),  # The caller's deadline cancels the request.
             )
         return self._session

@@ -10,10 +10,18 @@ from fetchway.providers.client import Client
 from fetchway.providers.payload import Malformed, at, list_at
 from fetchway.providers.service import given, micro_dollars
 from fetchway.providers.threads import in_thread
+from fetchway.rules.proxies import ProxyRules
 from fetchway.settings import ConfigError, ProviderSettings, Settings
 
-# Its default starts with two encyclopedias, which ignore every filter. Mojeek ignores the time limit.
-_DATED_BACKENDS = "duckduckgo,brave,startpage,yahoo"
+# Its default starts with two encyclopedias, which ignore every filter.
+_BACKENDS = {
+    "duckduckgo": "html.duckduckgo.com",
+    "brave": "search.brave.com",
+    "startpage": "www.startpage.com",
+    "yahoo": "search.yahoo.com",
+    "mojeek": "www.mojeek.com",
+}
+_UNDATED_BACKEND = "mojeek"  # It ignores the time limit.
 _ENGINE_TIMEOUT = 5
 # ddgs wants a country before each language.
 _REGIONS = (
@@ -37,6 +45,7 @@ class Search:
         self.cache = options.cache is not False
         self._price = micro_dollars(options.price or 0)
         self._settings = settings
+        self._proxies = ProxyRules(settings)
 
     def over_limit(self, request: SearchRequest) -> str | None:
         return None
@@ -62,26 +71,30 @@ class Search:
         return SearchReply(hits, self._price, notes)
 
     def _scrape(self, request: SearchRequest, region: str | None) -> Any:
+        """ddgs takes one proxy for all its engines, so those that bypass it are asked apart."""
+        by_proxy: dict[str | None, list[str]] = {}
+        for backend, host in _BACKENDS.items():
+            if not (request.recency and backend == _UNDATED_BACKEND):
+                by_proxy.setdefault(self._proxies.for_host(host, 443), []).append(backend)
+        query = filters.without_commands(filters.with_sites(request.query, request))
         options = given(
-            max_results=request.count,
-            backend=_DATED_BACKENDS if request.recency else f"{_DATED_BACKENDS},mojeek",
-            timelimit=request.recency and request.recency[0],
-            region=region,
+            max_results=request.count, timelimit=request.recency and request.recency[0], region=region
         )
-        try:
-            from ddgs import DDGS
+        reason = None
+        for proxy, backends in by_proxy.items():
+            try:
+                from ddgs import DDGS
 
-            scraper = DDGS(
-                proxy=self._settings.proxy,
-                timeout=min(_ENGINE_TIMEOUT, math.ceil(self._settings.timeout)),
-                verify=self._settings.ca_bundle or True,
-            )
-            return scraper.text(
-                filters.without_commands(filters.with_sites(request.query, request)), **options
-            )
-        except Exception as error:
-            if str(error) == "No results found.":
-                return []
-            # Its messages can quote the proxy's address, password and all.
-            reason = f"ddgs failed ({type(error).__name__})."
-        raise ProviderFailure(reason, rest=failures.OUTAGE_REST)
+                scraper = DDGS(
+                    proxy=proxy,
+                    timeout=min(_ENGINE_TIMEOUT, math.ceil(self._settings.timeout)),
+                    verify=self._settings.ca_bundle or True,
+                )
+                return scraper.text(query, backend=",".join(backends), **options)
+            except Exception as error:
+                if str(error) != "No results found.":
+                    # Its messages can quote the proxy's address, password and all.
+                    reason = f"ddgs failed ({type(error).__name__})."
+        if reason:
+            raise ProviderFailure(reason, rest=failures.OUTAGE_REST)
+        return []

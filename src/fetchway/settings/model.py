@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BaseModel, ByteSize, ConfigDict, Field, Sec
 
 from fetchway._version import __version__
 from fetchway.settings import values
+from fetchway.settings.agents import product_token
 from fetchway.settings.values import Amount, CommaSeparated, Count, Domains, Duration, MaybeNone, Size
 
 SEARCH_PROVIDERS = ("deepseek", "brave", "tavily", "exa", "serper", "searxng", "wikipedia", "local", "ddgs")
@@ -131,9 +132,7 @@ class Settings(_Table):
     timeout: Duration = _setting(20.0, "one deadline for a whole call", gt=0)
     max_bytes: Size = _setting(ByteSize(25 * 10**6), "largest body, after decompression")
     proxy: Annotated[values.HttpUrl | None, MaybeNone] = _setting(None, "an HTTP proxy", repr=False)
-    no_proxy: Annotated[tuple[str, ...], CommaSeparated] = _setting(
-        (), "hosts that bypass the proxy, written as in NO_PROXY"
-    )
+    no_proxy: values.NoProxy = _setting((), "hosts that bypass the proxy, written as in NO_PROXY")
     ca_bundle: Annotated[values.CertificateFile | None, MaybeNone] = _setting(
         None, "a PEM file of extra trusted certificates"
     )
@@ -156,12 +155,17 @@ class Settings(_Table):
 
     @cached_property
     def robots_token(self) -> str:
-        return re.split(r"[/\s]", self.user_agent_header, maxsplit=1)[0]
+        return product_token(self.user_agent_header)
+
+    @cached_property
+    def proxy_route(self) -> str | None:
+        """Equal for gateways that send the same hosts through the same proxy."""
+        return self.proxy and " ".join((self.proxy, *sorted(set(self.no_proxy))))
 
     @cached_property
     def outcome_digest(self) -> str:
         """Equal for gateways that would meet the same failure at a URL, and so may share the memory of it."""
-        reach = (self.allow_private, self.allow_domains, self.block_domains, self.proxy, self.ca_bundle)
+        reach = (self.allow_private, self.allow_domains, self.block_domains, self.proxy_route, self.ca_bundle)
         limits = (self.timeout, self.max_bytes, self.extractor, self.browser_path)
         manners = (self.user_agent_header, self.robots, self.robots_unreachable, self.robots_forbidden)
         return hashlib.sha256(repr((reach, limits, manners)).encode()).hexdigest()

@@ -17,6 +17,7 @@ _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _DURATION = re.compile(r"([0-9]+(?:\.[0-9]*)?|\.[0-9]+) ?([smhd]?)")
 _LONGEST = 100 * 365 * 86400
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
+_WITH_PORT = re.compile(r"(\[.*\]|[^:]*):([0-9]{1,5})")
 _SERVER = r"(?:\[[^\]/@]*\]|[^\[/?#@:,]*)(?::[0-9]{0,5})?"
 _POSTGRES_START = re.compile(rf"\w+://(?:[^/?#@]*@)?{_SERVER}(?:,{_SERVER})*(?:[/?]|$)")
 
@@ -55,6 +56,34 @@ def _host_or_network(value: str) -> str:
         return str(ipaddress.ip_network(value.strip().strip("[]"), strict=False))
     except ValueError:
         return domain(value)
+
+
+def split_port(entry: str) -> tuple[str, int | None]:
+    """An entry of `no_proxy` as its host, without brackets, and its port."""
+    parts = _WITH_PORT.fullmatch(entry)
+    return (parts[1].strip("[]"), int(parts[2])) if parts else (entry.strip("[]"), None)
+
+
+def _bypassed_host(value: str) -> str:
+    host, port = split_port(value.strip())
+    try:
+        if port is not None and not 0 < port < 65536:
+            raise ValueError(port)
+        if host != "*":
+            host = _host_or_network(host)
+    except ValueError:
+        raise ValueError(
+            f"{value!r} is not *, a domain, an address or a CIDR range, with or without a port"
+        ) from None
+    host = host.removesuffix("/128" if ":" in host else "/32")
+    if port is None:
+        return host
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def _words(value: object) -> object:
+    """NO_PROXY is written with commas, spaces or both."""
+    return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
 def _http_url(value: str) -> str:
@@ -132,6 +161,7 @@ Amount = Annotated[float, Field(ge=0, le=10**9, allow_inf_nan=False)]
 Domain = Annotated[str, AfterValidator(domain)]
 Domains = Annotated[tuple[Domain, ...], CommaSeparated]
 HostOrNetwork = Annotated[str, AfterValidator(_host_or_network)]
+NoProxy = Annotated[tuple[Annotated[str, AfterValidator(_bypassed_host)], ...], BeforeValidator(_words)]
 HttpUrl = Annotated[str, AfterValidator(_http_url)]
 HeaderName = Annotated[str, AfterValidator(_header_name)]
 HeaderValue = Annotated[str, AfterValidator(_header_value)]

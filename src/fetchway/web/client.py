@@ -12,6 +12,7 @@ from yarl import URL
 
 from fetchway.extraction import media
 from fetchway.results import Code, Refused
+from fetchway.rules.proxies import ProxyRules
 from fetchway.rules.text import one_line
 from fetchway.rules.urls import Target
 from fetchway.settings import Settings
@@ -37,24 +38,29 @@ class Client:
         self._settings = settings
         self._guard = guard
         self._tls: ssl.SSLContext | None = None
+        self._proxies = ProxyRules(settings)
+        # Apart, so that a connection to the proxy, which no guard saw, is never reused for a site.
+        self._sessions = {proxy: self._new_session(proxy) for proxy in {None, settings.proxy}}
+
+    def _new_session(self, proxy: str | None) -> aiohttp.ClientSession:
         # With a proxy only the proxy is dialled, and the pipeline checks the target apart.
         connector = aiohttp.TCPConnector(
             limit=0,
             use_dns_cache=False,
-            resolver=None if settings.proxy else _GuardedResolver(guard),
-            socket_factory=None if settings.proxy else self._guarded_socket,
+            resolver=None if proxy else _GuardedResolver(self._guard),
+            socket_factory=None if proxy else self._guarded_socket,
         )
-        self._session = aiohttp.ClientSession(
+        return aiohttp.ClientSession(
             connector=connector,
             headers={
-                "User-Agent": settings.user_agent_header,
+                "User-Agent": self._settings.user_agent_header,
                 "Accept": _ACCEPT,
                 "Accept-Encoding": codings.ACCEPTED,
             },
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(),
             auto_decompress=False,
-            proxy=settings.proxy,
+            proxy=proxy,
             max_line_size=_HEADER_LIMIT,
             max_field_size=_HEADER_LIMIT,
         )
@@ -64,16 +70,17 @@ class Client:
     ) -> Reply:
         """With `cut_at`, that much of any body is returned. Otherwise it must be whole and readable."""
         url = URL(target.url, encoded=True)
+        proxy = self._proxies.for_url(target.origin)
         _dialling.set(target.host)
         try:
-            async with self._session.get(
+            async with self._sessions[proxy].get(
                 url,
                 headers=_with_cookies(headers, cookies, url) if cookies else headers,
                 allow_redirects=False,
                 ssl=self._tls_context() if url.scheme == "https" else True,
             ) as response:
                 # Over plain http the proxy's refusal looks like the site's answer, even for robots.txt.
-                if response.status == 407 and self._settings.proxy:
+                if response.status == 407 and proxy:
                     raise Refused(Code.NETWORK_ERROR, _proxy_answered(response.status, target))
                 if set_cookies := response.headers.getall("Set-Cookie", ()):
                     cookies.update_cookies_from_headers(set_cookies, url)
@@ -82,7 +89,8 @@ class Client:
             raise Refused(Code.NETWORK_ERROR, _explain(error, target)) from None
 
     async def close(self) -> None:
-        await self._session.close()
+        for session in self._sessions.values():
+            await session.close()
 
     def _tls_context(self) -> ssl.SSLContext:
         self._tls = self._tls or client_context(self._settings.ca_bundle)

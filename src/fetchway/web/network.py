@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from fetchway.extras import require
 from fetchway.rules.addresses import AddressRules
+from fetchway.rules.proxies import ProxyRules
 from fetchway.settings import Settings
 from fetchway.web.guard import Guard
 from fetchway.web.sites import Sites
@@ -18,6 +19,7 @@ class Network:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self.guard = Guard(AddressRules(settings.allow_private))
+        self._proxies = ProxyRules(settings)
         self.sites = Sites(settings)
         lists = [settings.fetchers, *(site.fetchers or () for site in settings.sites)]
         if any("browser" in fetchers for fetchers in lists):
@@ -43,7 +45,7 @@ class Network:
 
     async def check_address(self, host: str) -> None:
         """Refuses a host before anything is charged or sent. The client checks again when it dials."""
-        if self._settings.proxy:
+        if self._proxies.for_host(host):
             await self.guard.check_for_other_dialler(host)
         else:
             await self.guard.addresses(host)

@@ -15,6 +15,7 @@ from yarl import URL
 
 from fetchway.results import Code, Refused
 from fetchway.rules import urls
+from fetchway.rules.proxies import ProxyRules
 from fetchway.rules.text import one_line
 from fetchway.rules.urls import Target
 from fetchway.settings import Settings
@@ -44,7 +45,7 @@ class Proxy:
     ) -> None:
         # Other programs on this machine can reach the port, and must get nothing from it.
         self.password = secrets.token_urlsafe(24)
-        self._upstream = URL(settings.proxy) if settings.proxy else None
+        self._proxies = ProxyRules(settings)
         self._ca_bundle = settings.ca_bundle
         self._guard = guard
         self._check_host = check_host
@@ -87,13 +88,14 @@ class Proxy:
             method, address, _ = head[0].split(" ")
             is_tunnel = method == "CONNECT"
             site = urls.parse(f"https://{address}" if is_tunnel else "/".join(address.split("/")[:3]))
-            from_site, to_site = await self._connect(site, is_tunnel)
+            upstream = URL(proxy) if (proxy := self._proxies.for_url(site.origin)) else None
+            from_site, to_site = await self._connect(site, upstream, is_tunnel)
             with closing(to_site):
                 if is_tunnel:
                     _write_head(writer, "HTTP/1.1 200 OK")
                     sending = asyncio.create_task(self._copy(reader, to_site))
                 else:
-                    self._send_request(head, site, to_site)
+                    self._send_request(head, site, upstream, to_site)
                     length = int(_field(head, "content-length") or 0)
                     sending = asyncio.create_task(self._send_body(reader, to_site, length))
                 sending.add_done_callback(lambda _: to_site.close())
@@ -104,12 +106,14 @@ class Proxy:
                 finally:
                     sending.cancel()
 
-    async def _connect(self, site: Target, is_tunnel: bool) -> tuple[StreamReader, StreamWriter]:
+    async def _connect(
+        self, site: Target, upstream: URL | None, is_tunnel: bool
+    ) -> tuple[StreamReader, StreamWriter]:
         try:
             self._check_host(site.host)
-            if self._upstream:
+            if upstream:
                 await self._guard.check_for_other_dialler(site.host)
-                streams = await self._dial_upstream(self._upstream, site, is_tunnel)
+                streams = await self._dial_upstream(upstream, site, is_tunnel)
             else:
                 streams = await _dial(site, await self._guard.addresses(site.host))
         except Refused as refused:
@@ -130,7 +134,7 @@ class Proxy:
                 if is_tunnel:
                     host = f"[{site.host}]" if ":" in site.host else site.host
                     address = f"{host}:{URL(site.origin).port}"
-                    _write_head(writer, f"CONNECT {address} HTTP/1.1", f"Host: {address}", *self._login())
+                    _write_head(writer, f"CONNECT {address} HTTP/1.1", f"Host: {address}", *_login(upstream))
                     if (status := _status(await _read_head(reader))) != 200:
                         raise _upstream_failed(f"answered {status} for {site.host}")
             except BaseException:
@@ -140,19 +144,14 @@ class Proxy:
             raise _upstream_failed("could not be reached") from None
         return reader, writer
 
-    def _login(self) -> list[str]:
-        if not (self._upstream and self._upstream.user):
-            return []
-        return [
-            f"Proxy-Authorization: {encode_basic_auth(self._upstream.user, self._upstream.password or '')}"
-        ]
-
-    def _send_request(self, head: list[str], site: Target, to_site: StreamWriter) -> None:
+    def _send_request(
+        self, head: list[str], site: Target, upstream: URL | None, to_site: StreamWriter
+    ) -> None:
         method, address, version = head[0].split(" ")
         path = "/" + "".join(address.split("/", 3)[3:])
         # An upstream proxy is given the host as it was checked, not as it was written.
-        address = site.origin + path if self._upstream else path
-        _write_head(to_site, f"{method} {address} {version}", *_for_one_request(head), *self._login())
+        address = site.origin + path if upstream else path
+        _write_head(to_site, f"{method} {address} {version}", *_for_one_request(head), *_login(upstream))
 
     async def _send_body(self, reader: StreamReader, to_site: StreamWriter, length: int) -> None:
         """Nothing after the body is passed on: it would be a request for another host."""
@@ -193,6 +192,12 @@ async def _dial(site: Target, addresses: list[str]) -> tuple[StreamReader, Strea
             cause = one_line(str(error), 120)
     reason = f"{site.authority} could not be connected to ({cause}). Try again later, or use another source."
     raise Refused(Code.NETWORK_ERROR, reason)
+
+
+def _login(upstream: URL | None) -> list[str]:
+    if not (upstream and upstream.user):
+        return []
+    return [f"Proxy-Authorization: {encode_basic_auth(upstream.user, upstream.password or '')}"]
 
 
 def _upstream_failed(how: str) -> Refused:

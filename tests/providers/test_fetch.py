@@ -6,7 +6,7 @@ from tests.providers.fakes import FETCH_PATHS, KEY, MARKDOWN, error, error_reply
 from tests.site import Reply
 
 COSTS = {"deepseek": 750, "firecrawl": 5000, "jina": 250, "tavily": 1600, "exa": 1000}
-QUOTES = COSTS | {"firecrawl": 105_000, "jina": 10_000}
+QUOTES = COSTS | {"firecrawl": 100_000, "jina": 10_000}
 every = pytest.mark.parametrize("name", FETCH_PATHS)
 
 
@@ -70,6 +70,40 @@ async def test_jina_without_a_key_is_free_and_takes_its_options_as_headers(fetch
         None,
     )
     assert fresh["X-No-Cache"] == "true"
+
+
+async def test_jina_is_told_not_to_retry_through_its_proxies(fetcher):
+    provider, fake = fetcher("jina")
+    await provider.fetch(URL, fresh=False)
+    assert fake.requests[0].headers["X-Proxy"] == "none"
+
+
+@pytest.mark.parametrize(
+    ("status", "title", "content", "code"),
+    [
+        (None, "Contact", "Call us.", None),
+        (None, "Contact", "Write to the harbour office. This form is protected by reCAPTCHA.", None),
+        (
+            None,
+            "Just a moment...",
+            "example.org is performing a check, which takes a few seconds to end.",
+            "bot_challenge",
+        ),
+        (None, "example.org", "Verify you are human by completing the action below.", "bot_challenge"),
+        (None, "", "Just a moment", "bot_challenge"),
+        (403, "example.org", "Sorry", "bot_challenge"),
+        (404, "Not found", "Sorry", "http_error"),
+    ],
+)
+async def test_jinas_captcha_warning_needs_a_second_sign(fetcher, status, title, content, code):
+    provider, fake = fetcher("jina")
+    fake.reply = page_body("jina", URL, content, title)
+    failed = f"Target URL returned error {status}\n" if status else ""
+    fake.reply["data"]["warning"] = f"{failed}This page may need a CAPTCHA"
+    if code:
+        assert (await failure_of(provider.fetch(URL, fresh=False))).target.code == code
+    else:
+        assert (await provider.fetch(URL, fresh=False)).markdown == content
 
 
 @every
@@ -217,10 +251,10 @@ async def test_a_placeholder_key_does_not_damage_the_page(fetcher):
 @pytest.mark.parametrize(
     ("metadata", "credits", "cut"),
     [
-        ({"numPages": 3}, 4, False),
-        ({"numPages": 3, "creditsUsed": 3}, 3, False),
-        ({"numPages": 20, "totalPages": 20}, 21, False),
-        ({"numPages": 20, "totalPages": 90}, 21, True),
+        ({"numPages": 3}, 3, False),
+        ({"numPages": 3, "creditsUsed": 4}, 4, False),
+        ({"numPages": 20, "totalPages": 20}, 20, False),
+        ({"numPages": 20, "totalPages": 90}, 20, True),
     ],
 )
 async def test_firecrawl_bills_a_pdf_by_its_pages_and_says_where_it_stopped(fetcher, metadata, credits, cut):
@@ -229,6 +263,16 @@ async def test_firecrawl_bills_a_pdf_by_its_pages_and_says_where_it_stopped(fetc
     fake.reply["data"]["metadata"].update(metadata)
     page = await provider.fetch(URL, fresh=False)
     assert (page.title, page.cost, "first 20 pages" in page.markdown) == ("First", credits * 5000, cut)
+
+
+@pytest.mark.parametrize("url", ["https://x.com/harbour", "https://mobile.twitter.com/harbour/status/12345"])
+async def test_firecrawl_is_not_sent_a_page_that_costs_more_than_is_reserved(fetcher, url):
+    provider, fake = fetcher("firecrawl")
+    failure = await failure_of(provider.fetch(url, fresh=False))
+    assert "30 credits" in failure.reason
+    assert (failure.rest, failure.cost, fake.requests) == (0, 0, [])
+    assert (await provider.fetch("https://linux.com/", fresh=False)).markdown == MARKDOWN
+    assert (await fetcher("firecrawl", {"price": 0})[0].fetch(url, fresh=False)).markdown == MARKDOWN
 
 
 async def test_deepseek_is_not_sent_a_url_past_its_limit(fetcher):

@@ -65,6 +65,8 @@ async def test_account_faults_rest_the_provider_for_long(searcher, name, kind, w
 async def test_errors_are_free_and_rest_by_their_kind(searcher, name, kind, headers, rest, words):
     provider, fake = searcher(name)
     fake.reply = error(name, kind, headers)
+    if (name, kind, headers) == ("searxng", "rate_limit", None):
+        rest, words = 900, "limiter"
     failure = await failure_of(provider.search(TIDES))
     assert failure.reason.startswith(name) and words in failure.reason
     assert (failure.rest, failure.cost, failure.target) == (rest, 0, None)
@@ -89,6 +91,8 @@ async def test_errors_are_free_and_rest_by_their_kind(searcher, name, kind, head
         ("exa", error_reply("exa", 403, "Blocked content"), 0, "Blocked content"),
         ("exa", error_reply("exa", 503, "Busy", "SERVICE_OVERLOADED"), 30, "Busy"),
         ("searxng", Reply("Forbidden", 403), 900, "search.formats"),
+        ("searxng", Reply("Too Many Requests", 429), 900, "`server.limiter: false`"),
+        ("searxng", Reply("Too Many Requests", 429), 900, "`pass_ip`"),
         ("searxng", Reply("Who is it?", 401), 900, "providers.searxng.base_url"),
         (
             "searxng",

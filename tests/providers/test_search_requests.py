@@ -186,8 +186,9 @@ def domains(count):
     [
         ("deepseek", SearchRequest("潮" * 128, 5), {"query": "潮" * 129}, "128 characters"),
         ("deepseek", SearchRequest("x" * 120, 5), {"recency": "day"}, "128 characters, filters included"),
-        ("brave", SearchRequest("x" * 400, 5), {"exclude_domains": domains(1)}, "400 characters"),
-        ("brave", SearchRequest("x " * 50, 5), {"include_domains": domains(1)}, "50 words"),
+        ("brave", SearchRequest("x" * 600, 5), {"exclude_domains": domains(1)}, "600 characters"),
+        ("brave", SearchRequest("x " * 75, 5), {"include_domains": domains(1)}, "75 words"),
+        ("tavily", SearchRequest("x" * 1500, 5), {"query": "x" * 1501}, "1500 characters"),
         ("tavily", replace(TIDES, include_domains=domains(300)), {"include_domains": domains(301)}, "300"),
         ("tavily", replace(TIDES, exclude_domains=domains(150)), {"exclude_domains": domains(151)}, "150"),
         ("exa", replace(TIDES, exclude_domains=domains(1200)), {"exclude_domains": domains(1201)}, "1200"),

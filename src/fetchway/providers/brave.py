@@ -8,8 +8,8 @@ from fetchway.providers.payload import at, list_at, text_at
 from fetchway.providers.service import Answer, Body, Call, SearchService, given
 from fetchway.providers.tidy import RawHit
 
-_QUERY_LENGTH = 400
-_QUERY_WORDS = 50
+_QUERY_LENGTH = 600
+_QUERY_WORDS = 75
 # Brave refuses the whole search over any other `search_lang`.
 _LANGUAGES = (
     "ar bg bn ca cs da de el en en-gb es et eu fi fr gl gu he hi hr hu is it jp kn ko lt lv ml mr ms nb nl "

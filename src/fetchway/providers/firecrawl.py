@@ -1,12 +1,14 @@
-"""Firecrawl's scrape. A page is one credit, and each page of a PDF one more."""
+"""Firecrawl's scrape. A page is one credit, and so is each page of a PDF."""
 
 from fetchway.providers import failures
-from fetchway.providers.base import ProviderFailure
+from fetchway.providers.base import FetchReply, ProviderFailure
 from fetchway.providers.payload import Malformed, at, markdown_at, number_at, text_at
 from fetchway.providers.service import Answer, Body, Call, FetchService
 from fetchway.results import Code
+from fetchway.rules import urls
 
 _PDF_PAGES = 20
+_X_DOMAINS = ("x.com", "twitter.com")
 _PAGE_FAULTS = {
     "SCRAPE_UNSUPPORTED_FILE_ERROR": Code.UNSUPPORTED_TYPE,
     "SCRAPE_PDF_OCR_REQUIRED": Code.NO_CONTENT,
@@ -20,7 +22,14 @@ class Fetch(FetchService):
     list_price = 5.0
 
     def quote(self) -> int:
-        return self.price * (1 + _PDF_PAGES)
+        return self.price * _PDF_PAGES
+
+    async def fetch(self, url: str, *, fresh: bool) -> FetchReply:
+        if self.price and urls.is_within(urls.parse(url).host, _X_DOMAINS):
+            raise ProviderFailure(
+                f"firecrawl is not asked for pages of X: it bills 30 credits, and {_PDF_PAGES} are reserved."
+            )
+        return await super().fetch(url, fresh=fresh)
 
     def build(self, url: str, max_age: int) -> Call:
         body = {
@@ -64,5 +73,5 @@ class Fetch(FetchService):
         if at(body, "success") is not True:
             return 0
         metadata = at(body, "data", "metadata")
-        credits = number_at(metadata, "creditsUsed") or 1 + (number_at(metadata, "numPages") or 0)
+        credits = number_at(metadata, "creditsUsed") or number_at(metadata, "numPages") or 1
         return round(self.price * credits)

@@ -1,5 +1,6 @@
 """Jina Reader: free without a key, and billed by the token with one."""
 
+import html
 import math
 import re
 from dataclasses import replace
@@ -13,6 +14,7 @@ from fetchway.results import Code
 _TOKEN_BUDGET = 200_000
 _TOKENS_PER_MICRO_DOLLAR = 20
 _SITE_STATUS = re.compile(r"Target URL returned error ([45][0-9][0-9])")
+_CHALLENGE_STATUSES = (401, 403, 405, 429, 503)
 
 
 class Fetch(FetchService):
@@ -27,7 +29,9 @@ class Fetch(FetchService):
 
     def build(self, url: str, max_age: int) -> Call:
         freshness = {"X-Cache-Tolerance": str(max_age)} if max_age else {"X-No-Cache": "true"}
-        return Call("/", json={"url": url}, headers={"X-Token-Budget": str(_TOKEN_BUDGET), **freshness})
+        # By default Jina answers a site's refusal by trying again through proxies of its own.
+        headers = {"X-Token-Budget": str(_TOKEN_BUDGET), "X-Proxy": "none", **freshness}
+        return Call("/", json={"url": url}, headers=headers)
 
     def check(self, answer: Answer) -> None:
         if answer.status == 200:
@@ -42,7 +46,8 @@ class Fetch(FetchService):
         page = at(body, "data")
         warning = text_at(page, "warning")
         status = int(found[1]) if (found := _SITE_STATUS.search(warning)) else None
-        if "captcha" in warning.lower():
+        # Jina warns of a CAPTCHA on any short page whose HTML has the word, as a form's script does.
+        if "captcha" in warning.lower() and (status in _CHALLENGE_STATUSES or _reads_as_challenge(page)):
             raise failures.site_challenge(self.name, status)
         if status:
             raise failures.site_status(self.name, status)
@@ -61,3 +66,15 @@ class Fetch(FetchService):
         if self._key and self.options.price is None:
             return math.ceil(tokens / _TOKENS_PER_MICRO_DOLLAR)
         return self.price
+
+
+def _reads_as_challenge(page: object) -> bool:
+    from turbohtml import parse  # Slow to import, and few pages come this far.
+
+    from fetchway.extraction.html.challenge import MAX_LENGTH, is_challenge_page
+
+    title = html.escape(text_at(page, "title")[:MAX_LENGTH])
+    text = html.escape(text_at(page, "content")[: 2 * MAX_LENGTH])
+    # Beside the warning, the title or the text is sign enough by itself.
+    signs = (f"<title>{title or text}</title>", f"<p>{text}</p>")
+    return any(is_challenge_page(parse(sign)) for sign in signs)

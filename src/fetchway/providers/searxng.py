@@ -33,6 +33,13 @@ class Search(SearchService):
         if answer.status == 403:
             reason = "searxng does not serve JSON: add `json` to `search.formats` in its settings.yml."
             raise ProviderFailure(reason, rest=failures.ACCOUNT_REST)
+        # The limiter names no wait, and no wait or header helps: it allows four JSON requests an hour.
+        if answer.status == 429 and "Retry-After" not in answer.headers:
+            reason = (
+                "searxng's limiter turns API clients away: set `server.limiter: false` in its settings.yml, "
+                "or add this gateway's address to `pass_ip` in its limiter.toml."
+            )
+            raise ProviderFailure(reason, rest=failures.ACCOUNT_REST)
         super().check(answer)
         # With engines down, an empty list does not mean that nothing matches.
         if at(answer.body, "results") == [] and (down := at(answer.body, "unresponsive_engines", 0)):

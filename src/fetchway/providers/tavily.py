@@ -10,6 +10,7 @@ from fetchway.providers.service import Answer, Body, Call, FetchService, SearchS
 from fetchway.providers.tidy import RawHit
 from fetchway.results import Code, Refused
 
+_QUERY_LENGTH = 1500
 _MOST_INCLUDED = 300
 _MOST_EXCLUDED = 150
 _STATUS = re.compile(r"(?:^|\b(?:http|status|code|error|returned):? |\()([45][0-9][0-9])\b")
@@ -36,8 +37,11 @@ class Search(_Tavily, SearchService):
 
     def over_limit(self, request: SearchRequest) -> str | None:
         included, excluded = len(request.include_domains), len(request.exclude_domains)
-        too_many = filters.past_limit(self.name, included, _MOST_INCLUDED, "domains to include")
-        return too_many or filters.past_limit(self.name, excluded, _MOST_EXCLUDED, "domains to exclude")
+        return (
+            filters.past_limit(self.name, len(request.query), _QUERY_LENGTH, "characters")
+            or filters.past_limit(self.name, included, _MOST_INCLUDED, "domains to include")
+            or filters.past_limit(self.name, excluded, _MOST_EXCLUDED, "domains to exclude")
+        )
 
     def build(self, request: SearchRequest, count: int) -> Call:
         code = filters.language_of(request).code

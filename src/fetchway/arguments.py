@@ -1,13 +1,15 @@
 """The arguments of each call, checked once for every surface."""
 
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from fetchway.results import Code, Refused
 from fetchway.settings.sources import explain
-from fetchway.settings.values import Domains, Duration, suggestion
+from fetchway.settings.values import CommaSeparated, Duration, domain, suggestion
 
 MAX_QUERY_LENGTH = 2000
 
@@ -30,10 +32,21 @@ def _label(value: str) -> str:
     return value
 
 
+def _domain_with_path(value: str) -> str:
+    """Such as "example.com" or "example.com/blog". A path covers what is below it, so `/*` adds nothing."""
+    host, _, path = re.sub(r"^\w+://", "", value.strip()).partition("/")
+    path = path.removesuffix("*").strip("/")
+    if not re.search(r"[*?#]", path):
+        with suppress(ValueError):
+            return f"{domain(host)}/{path}".rstrip("/")
+    raise ValueError(f"{value[:100]!r} is not a domain such as example.com or example.com/blog")
+
+
 _Number = BeforeValidator(_not_a_flag)
 Length = Annotated[int, Field(gt=0, le=10**9), _Number]
 Phrase = Annotated[str, Field(max_length=MAX_QUERY_LENGTH), AfterValidator(_not_blank)]
 Run = Annotated[str, Field(max_length=200), AfterValidator(_label)]
+DomainFilters = Annotated[tuple[Annotated[str, AfterValidator(_domain_with_path)], ...], CommaSeparated]
 
 
 class Arguments(BaseModel):
@@ -90,8 +103,12 @@ class SearchArguments(Arguments):
     language: (
         Annotated[str, Field(pattern=r"^[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8})*$", max_length=20)] | None
     ) = Field(default=None, description="A language code, such as en or pt-BR.")
-    include_domains: Domains = Field(default=(), max_length=100, description="Only hits from these domains.")
-    exclude_domains: Domains = Field(default=(), max_length=100, description="No hits from these domains.")
+    include_domains: DomainFilters = Field(
+        default=(), max_length=300, description="Only hits from these domains, each with an optional path."
+    )
+    exclude_domains: DomainFilters = Field(
+        default=(), max_length=150, description="No hits from these domains, each with an optional path."
+    )
     max_age: Duration | None = Field(
         default=None, description="The oldest stored results to accept, in seconds."
     )

@@ -81,6 +81,29 @@ def test_domain_filters_hold_when_the_provider_ignores_them(deepseek, searching)
     assert len(web.search("tides", exclude_domains=["example.net"]).hits) == 2
 
 
+@pytest.mark.parametrize(
+    ("filters", "expected"),
+    [
+        ({"include_domains": ["example.org/in"]}, [0, 1]),
+        ({"include_domains": ["https://Example.org/IN/*"]}, [0, 1]),
+        ({"include_domains": ["example.org/café", "example.net"]}, [3, 4]),
+        ({"exclude_domains": ["example.org/in/"]}, [2, 3, 4]),
+        ({"include_domains": ["example.org"], "exclude_domains": ["example.org/in/ada"]}, [0, 2, 3]),
+    ],
+)
+def test_a_domain_filter_may_have_a_path(deepseek, searching, filters, expected):
+    pages = ["example.org/in", "www.example.org/in/ada?tab=1", "example.org/industry"]
+    pages += ["example.org/caf%C3%A9/menu", "example.net/in/bo"]
+    deepseek.results = [result(f"https://{page}") for page in pages]
+    web = searching(deepseek)
+    for results in (web.search("tides", **filters), web.search("tides", **filters)):
+        assert urls(results) == [f"https://{pages[index]}" for index in expected]
+        assert "Paths were applied" in results.notes[0]
+    [sent] = (request.json for request in deepseek.requests)
+    assert sent["count"] == 20
+    assert "/" not in sent["query"] and "-site:" not in sent["query"]
+
+
 def test_a_missing_filter_is_named_also_in_a_cached_result(api, searching):
     exa = FakeSearch(api, "exa")
     exa.options["cache"] = True
@@ -98,6 +121,9 @@ def test_a_missing_filter_is_named_also_in_a_cached_result(api, searching):
         {"query": "tides " * 400},
         {"query": "tides", "count": 0},
         {"query": "tides", "read": 21},
+        {"query": "tides", "include_domains": ["example.org/*/news"]},
+        {"query": "tides", "include_domains": ["example.org:8080/news"]},
+        {"query": "tides", "exclude_domains": ["/news"]},
         {"query": "tides", "recency": "hour"},
         {"query": "tides", "language": "en site:example.org"},
     ],

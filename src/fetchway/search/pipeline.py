@@ -15,6 +15,7 @@ from fetchway.rules.domains import DomainLists
 from fetchway.rules.money import to_usd
 from fetchway.search import answers, hits, reading
 from fetchway.search.answers import Answer
+from fetchway.search.filters import COUNT_TO_FILTER, DomainFilter
 from fetchway.search.local import LOCAL, LocalSearch
 from fetchway.settings.model import name_of
 from fetchway.store import failures
@@ -34,21 +35,31 @@ class SearchPipeline:
 
     async def search(self, call: Call, arguments: SearchArguments) -> Results:
         resources = self._resources
+        domains = DomainFilter(include=arguments.include_domains, exclude=arguments.exclude_domains)
         request = SearchRequest(
-            *(arguments.query, arguments.count, arguments.recency, arguments.language),
-            *(arguments.include_domains, arguments.exclude_domains),
+            query=arguments.query,
+            count=max(arguments.count, COUNT_TO_FILTER) if domains.has_paths else arguments.count,
+            recency=arguments.recency,
+            language=arguments.language,
+            include_domains=domains.hosts_to_include,
+            exclude_domains=domains.hosts_to_exclude,
         )
         answer = await self._stored(call, request, arguments) or await self._ask(call, request, arguments)
         if answer.cached:
             call.saved_micro_usd = answer.micro_usd
 
-        wanted = hits.merged(
+        on_hosts = hits.merged(
             answer.hits, DomainLists(request.include_domains, request.exclude_domains).permits
         )
+        wanted = [hit for hit in on_hosts if domains.permits(hit.url)] if domains.has_paths else on_hosts
         found = hits.merged(
             wanted, lambda host: resources.domains.permits(host) and call.caller.domains.permits(host)
         )
         notes = list(answer.notes)
+        if len(wanted) < min(len(on_hosts), arguments.count):
+            notes.append(
+                f"Paths were applied to the first {len(on_hosts)} hits only, so more pages may match."
+            )
         if len(found) < min(len(wanted), arguments.count):
             notes.append("Hits on domains that are blocked here were removed.")
         found = found[: arguments.count]

@@ -3,7 +3,8 @@
 import asyncio
 
 import pytest
-from firecrawl import AsyncFirecrawl, Firecrawl
+import requests
+from firecrawl import AsyncFirecrawl, Firecrawl, V1FirecrawlApp
 from firecrawl.v2.types import ScrapeOptions
 from firecrawl.v2.utils import error_handler as errors
 
@@ -40,6 +41,28 @@ def test_scrape_options(firecrawl, site, page, store):
     assert site.count("/tides") == 1
     firecrawl.scrape(page, max_age=50_000)
     assert site.count("/tides") == 2
+
+
+def test_the_max_age_that_the_client_adds_leaves_the_ttl_alone(serve, site, page, store):
+    server = serve(ttl="1h")
+    firecrawl = Firecrawl(api_key=server.key("agent"), api_url=server.url)
+    firecrawl.scrape(page, formats=["markdown"])
+    age(store, 2 * 3600)
+    firecrawl.scrape(page, formats=["markdown"])
+    assert site.count("/tides") == 2
+    age(store, 5 * 3600)
+    site["/tides"] = Reply(status=500)
+    assert PARAGRAPHS[0] in firecrawl.scrape(page, formats=["markdown"]).markdown
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize("method", ["scrape_url", "map_url", "async_crawl_url", "search"])
+def test_the_v1_client_is_told_to_use_v2(server, site, page, method):
+    client = V1FirecrawlApp(api_key=server.key("agent"), api_url=server.url)
+    with pytest.raises(requests.HTTPError, match="serves only v2") as raised:
+        getattr(client, method)(page)
+    assert raised.value.response.status_code == 404
+    assert not site.requests
 
 
 def test_a_site_s_error_is_a_document_with_its_status(firecrawl, site):

@@ -7,7 +7,10 @@ import pytest
 from tavily import AsyncTavilyClient, TavilyClient
 from tavily.errors import BadRequestError, ForbiddenError, InvalidAPIKeyError
 
-from tests.site import PARAGRAPHS, article, text
+from tests.providers.checks import days_ago
+from tests.providers.fakes import result
+from tests.site import PARAGRAPHS, Reply, article, text
+from tests.support import age
 
 LONG = (
     "\n\n".join(f"## Part {number}\n\n{PARAGRAPHS[0]}" for number in range(200))
@@ -49,6 +52,79 @@ def test_the_days_that_the_client_sends_unasked_limit_nothing(tavily, provider, 
     assert "time_range" not in provider.requests[0].json
 
 
+def urls(answer):
+    return [entry["url"] for entry in answer["results"]]
+
+
+def test_a_domain_may_have_a_path(tavily, provider):
+    jobs, ada = "https://www.example.org/jobs/1", "https://www.example.org/in/ada"
+    provider.results = [result(jobs), result(ada)]
+    assert urls(tavily.search("pilots", include_domains=["example.org/in"], max_results=1)) == [ada]
+    assert urls(tavily.search("pilots", exclude_domains=["example.org/in"])) == [jobs]
+    including, excluding = (request.json for request in provider.requests)
+    assert including["include_domains"] == ["example.org"] and "exclude_domains" not in excluding
+
+
+@pytest.mark.parametrize(("name", "most"), [("include_domains", 300), ("exclude_domains", 150)])
+def test_as_many_domains_as_tavily_takes(tavily, provider, name, most):
+    domains = [f"site{number}.example" for number in range(most)]
+    tavily.search("tides", **{name: domains})
+    assert provider.requests[0].json[name] == domains
+    with pytest.raises(BadRequestError, match=str(most)):
+        tavily.search("tides", **{name: [*domains, "example.org"]})
+
+
+@pytest.mark.parametrize("topic", ["news", "finance"])
+def test_a_topic_is_searched_with_a_note(tavily, topic):
+    answer = tavily.search("tides", topic=topic)
+    assert len(answer["results"]) == 2
+    assert "`topic`" in answer["notes"][0]
+    assert tavily.search("tides", topic="general")["notes"] == []
+
+
+def test_dates_are_applied_to_the_hits_that_have_one(tavily, provider):
+    days = ["2020-02-29", "2020-03-01", None, "2020-03-31", "2020-04-01"]
+    pages = [f"https://example.org/{number}" for number in range(5)]
+    provider.results = [result(url, day=day) for url, day in zip(pages, days, strict=True)]
+    march = {"start_date": "2020-03-01", "end_date": "2020-03-31"}
+    answer = tavily.search("tides", **march)
+    assert urls(answer) == pages[1:4]
+    assert "first 5 hits" in answer["notes"][0] and "no `published_date`" in answer["notes"][1]
+    assert urls(tavily.search("tides", **march, filter_by_published_date=True)) == [pages[1], pages[3]]
+    assert urls(tavily.search("tides", start_date="2020-03-01", max_results=1)) == [pages[1]]
+    assert urls(tavily.search("tides", end_date="2020-02-29")) == [pages[0], pages[2]]
+    with pytest.raises(BadRequestError, match="after `end_date`"):
+        tavily.search("tides", start_date="2020-03-02", end_date="2020-03-01")
+    tavily.search("tides", start_date=days_ago(10))
+    assert [request.json.get("time_range") for request in provider.requests] == [None, "month"]
+
+
+@pytest.mark.parametrize("name", ["max_hours", "max_age_hours"])
+def test_the_age_of_pages_under_either_name(tavily, site, page, store, name):
+    tavily.extract(page)
+    age(store, 2 * 3600)
+    tavily.search("tides", include_raw_content=True, **{name: 3})
+    assert site.count("/tides") == 1
+    tavily.search("tides", include_raw_content=True, **{name: 1})
+    tavily.extract(page, **{name: 0})
+    assert site.count("/tides") == 3
+
+
+@pytest.mark.parametrize("name", ["max_hours", "max_age_hours"])
+@pytest.mark.parametrize("has_key", [True, False])
+def test_minus_one_never_fetches_live(searching, site, page, store, name, has_key):
+    tavily = client_of(searching) if has_key else TavilyClient("none", api_base_url=f"{searching.url}/tavily")
+    moved = site.serve("/moved", Reply(status=301, headers={"Location": page}))
+    tavily.extract(moved)
+    age(store, 20 * 86400)
+    stored, missing = tavily.search("tides", include_raw_content=True, **{name: -1})["results"]
+    assert PARAGRAPHS[0] in stored["raw_content"]
+    assert missing["raw_content"] is None and "not stored" in missing["error"]
+    answer = tavily.extract([moved, site.url("/gone")], **{name: -1})
+    assert (urls(answer), answer["failed_results"][0]["code"]) == ([moved], "not_cached")
+    assert [site.count(path) for path in ("/moved", "/tides", "/gone")] == [1, 1, 0]
+
+
 def test_search_with_raw_content(tavily, site):
     site["/tides"] = text(LONG)
     first, second = tavily.search("tides", include_raw_content=True)["results"]
@@ -86,10 +162,11 @@ def test_what_cannot_be_honoured_is_named_and_costs_nothing(tavily, site, page):
     for name, value in {
         "include_answer": True,
         "include_images": True,
-        "topic": "news",
+        "topic": "sport",
         "country": "norway",
         "days": 3,
-        "start_date": "2026-01-01",
+        "start_date": "last week",
+        "max_hours": -2,
         "exact_match": True,
         "include_raw_content": "text",
         "max_results": 21,

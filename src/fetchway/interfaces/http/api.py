@@ -50,6 +50,9 @@ def add_routes(app: App, service: Service) -> None:
     )
     async def search(request: Request) -> Response:
         """Searches with the configured providers, and reads the top hits if asked."""
+        # Firecrawl's v1 has the same path, and its clients put their name in `origin`.
+        if "origin" in await json_object(request, 422):
+            raise invalid(404, "This is fetchway's own /v1/search, which takes no `origin`.")
         return await _answer(request, SearchArguments, service.search)
 
     @app.post(

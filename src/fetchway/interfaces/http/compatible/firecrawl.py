@@ -19,6 +19,8 @@ from fetchway.service import Service
 
 _STATUSES = common.STATUSES | {Code.BUDGET_EXCEEDED: 402, Code.TIMEOUT: 408}
 _RECENCY = {"qdr:d": "day", "qdr:w": "week", "qdr:m": "month", "qdr:y": "year"}
+# firecrawl-py adds this `maxAge` to any call that has a scrape option, so it is no choice of the caller's.
+_CLIENT_DEFAULT_MAX_AGE = 14_400_000
 
 
 def _kinds(*supported: str) -> tuple[BeforeValidator, AfterValidator]:
@@ -55,7 +57,9 @@ class ScrapeOptions(_Options):
         default=["markdown"], description="markdown, rawHtml or both."
     )
     only_main_content: bool = True
-    max_age: float | None = Field(default=None, ge=0, description="In milliseconds.")
+    max_age: float | None = Field(
+        default=None, ge=0, description="In milliseconds. 14400000 counts as unset."
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -142,7 +146,7 @@ async def _scrape(
     service: Service, visit: Visit, url: str, wanted: ScrapeOptions
 ) -> dict[str, Any] | Refusal:
     document: dict[str, Any] = {}
-    max_age = wanted.max_age and wanted.max_age / 1000
+    max_age = None if wanted.max_age in (None, _CLIENT_DEFAULT_MAX_AGE) else wanted.max_age / 1000
     for form in wanted.formats:
         view = {"raw": True} if form == "rawHtml" else {"full": not wanted.only_main_content}
         [page] = await common.fetch_all(

@@ -1,30 +1,37 @@
 """The real command, driven by the official client."""
 
+import asyncio
+import json
+import os
 import sys
 
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import StdioServerParameters, stdio_client
 
+from tests.mcp_client import ProtocolError, connected, each_protocol, is_error, wire
 from tests.site import PARAGRAPHS, article, text
-from tests.support import LOCAL_FLAGS, query
+from tests.support import FETCHWAY, LOCAL_FLAGS, query, until
 
 
-def connect(store, *flags, **options):
+def connect(store, *flags, protocol="current"):
     arguments = ["-m", "fetchway", "mcp", "--store", store, *LOCAL_FLAGS, *flags]
-    return Client(StdioServerParameters(command=sys.executable, args=arguments), **options)
+    command = StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
+    return connected(stdio_client(command, errlog=sys.__stderr__), protocol)
 
 
-@pytest.mark.parametrize("options", [{}, {"mode": "legacy"}], ids=["current protocol", "older handshake"])
-async def test_a_client_reads_a_page_and_a_repeat_makes_no_request(site, store, options):
+@each_protocol
+async def test_a_client_reads_a_page_and_a_repeat_makes_no_request(site, store, protocol):
     url = site.serve("/tides", article())
-    async with connect(store, "--max-length", "4321", "--search-providers", "local", **options) as client:
+    async with connect(
+        store, "--max-length", "4321", "--search-providers", "local", protocol=protocol
+    ) as client:
         fetch, search = (await client.list_tools()).tools
         assert "4,321 characters" in fetch.description
-        assert fetch.annotations.read_only_hint
-        assert search.annotations.read_only_hint
+        assert wire(fetch)["annotations"]["readOnlyHint"]
+        assert wire(search)["annotations"]["readOnlyHint"]
         for _ in range(2):
             answer = await client.call_tool("fetch", {"url": url})
-            assert not answer.is_error
+            assert not is_error(answer)
             assert PARAGRAPHS[0] in answer.content[0].text
         assert url in (await client.call_tool("search", {"query": "sandbar"})).content[0].text
     assert site.count("/tides") == 1
@@ -40,13 +47,13 @@ async def test_refusals_are_results_and_a_connection_is_one_run(site, other_site
         ("browse", None, "invalid_request"),
     ]
     async with connect(store, "--run-budget", "1") as client:
-        assert not (await client.call_tool("fetch", {"url": site.url("/1")})).is_error
+        assert not is_error(await client.call_tool("fetch", {"url": site.url("/1")}))
         for name, arguments, expected in calls:
             answer = await client.call_tool(name, arguments)
-            assert answer.is_error
+            assert is_error(answer)
             assert expected in answer.content[0].text
     async with connect(store, "--run-budget", "1") as client:
-        assert not (await client.call_tool("fetch", {"url": site.url("/2")})).is_error
+        assert not is_error(await client.call_tool("fetch", {"url": site.url("/2")}))
 
 
 async def test_a_set_up_for_the_reference_server_works(other_site, store):
@@ -72,4 +79,36 @@ async def test_the_url_that_a_person_gives_to_the_prompt_is_trusted(site, store)
         assert "unseen_url" in (await client.call_tool("fetch", {"url": url})).content[0].text
         assert [prompt.name for prompt in (await client.list_prompts()).prompts] == ["fetch"]
         assert PARAGRAPHS[0] in (await client.get_prompt("fetch", {"url": url})).messages[0].content.text
-        assert not (await client.call_tool("fetch", {"url": url, "query": "fee"})).is_error
+        assert not is_error(await client.call_tool("fetch", {"url": url, "query": "fee"}))
+        with pytest.raises(ProtocolError, match="needs a `url`"):
+            await client.get_prompt("fetch")
+
+
+async def test_a_cancelled_call_ends_and_the_connection_goes_on(site, store):
+    command = [*FETCHWAY, "mcp", "--store", store, "--timeout", "200", *LOCAL_FLAGS]
+    pipe = asyncio.subprocess.PIPE
+    server = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe)
+
+    def send(method, parameters, **identity):
+        message = {"jsonrpc": "2.0", "method": method, "params": parameters, **identity}
+        server.stdin.write(json.dumps(message).encode() + b"\n")
+
+    async def result_of(request):
+        while (message := json.loads(await server.stdout.readline()))["id"] != request:
+            pass
+        return message["result"]
+
+    try:
+        client = {"name": "test", "version": "1"}
+        send("initialize", {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}, id=1)
+        await result_of(1)
+        send("notifications/initialized", {})
+        send("tools/call", {"name": "fetch", "arguments": {"url": site.serve("/slow", site.hang)}}, id=2)
+        await until(lambda: site.count("/slow"))
+        send("notifications/cancelled", {"requestId": 2})
+        send("tools/call", {"name": "fetch", "arguments": {"url": site.serve("/tides", article())}}, id=3)
+        assert PARAGRAPHS[0] in (await result_of(3))["content"][0]["text"]
+    finally:
+        server.stdin.close()
+        assert await server.wait() == 0
+    assert query(store, "SELECT count(*) FROM calls WHERE code = 'cancelled'") == [(1,)]

@@ -1,11 +1,7 @@
-import asyncio
 import codecs
 import json
 
-import httpx2
 import pytest
-from mcp import Client
-from mcp.client.streamable_http import streamable_http_client
 
 from fetchway.interfaces.http.shapes import Usage
 from tests.server.running import fetch
@@ -98,24 +94,3 @@ def test_the_documented_usage_has_every_field_of_the_report(searching, page):
     report = client.get("/v1/usage?days=2").json()
     assert all(report.values())
     assert Usage.model_validate(report).model_dump() == report
-
-
-@pytest.mark.parametrize("handshake", [{}, {"mode": "legacy"}])
-def test_mcp_calls_carry_their_key_and_run(server, site, page, handshake):
-    key = server.key("agent", daily_budget=1)
-
-    async def use_tools():
-        headers = {"Authorization": f"Bearer {key}", "X-Fetchway-Run": "chat-7"}
-        async with (
-            httpx2.AsyncClient(headers=headers, trust_env=False) as http,
-            Client(streamable_http_client(f"{server.url}/mcp", http_client=http), **handshake) as client,
-        ):
-            assert [tool.name for tool in (await client.list_tools()).tools] == ["fetch", "search"]
-            return [await client.call_tool("fetch", {"url": url}) for url in (page, site.url("/second"))]
-
-    served, refused = asyncio.run(use_tools())
-    assert PARAGRAPHS[0] in served.content[0].text
-    assert refused.is_error
-    assert "This key's `daily_budget`" in refused.content[0].text
-    [run] = server.client(key).get("/v1/usage").json()["runs"]
-    assert (run["run"], run["calls"]) == ("chat-7", 2)

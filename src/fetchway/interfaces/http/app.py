@@ -1,17 +1,14 @@
 """The application: every route, behind the guard."""
 
 from fastapi import Request, Response
-from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.exceptions import HTTPException
 
 from fetchway import usage
 from fetchway._version import __version__
-from fetchway.interfaces import mcp_server
-from fetchway.interfaces.http import api, compatible, dashboard
+from fetchway.interfaces.http import api, compatible, dashboard, mcp_route
 from fetchway.interfaces.http.access import Access
 from fetchway.interfaces.http.framework import App
-from fetchway.interfaces.http.guard import HEALTH, Guard, Visit, visit_of
+from fetchway.interfaces.http.guard import HEALTH, Guard, visit_of
 from fetchway.interfaces.http.limits import Limits
 from fetchway.interfaces.http.metrics import Metrics
 from fetchway.interfaces.http.replies import Rejected, json_response
@@ -19,12 +16,10 @@ from fetchway.interfaces.http.shapes import GUARD_RESPONSES, Done
 from fetchway.results import Code, Refusal, Refused
 from fetchway.service import Service
 
+_PROMETHEUS_TEXT = "text/plain; version=0.0.4; charset=utf-8"
+
 
 def build(service: Service, limits: Limits, *, needs_key: bool = False) -> Guard:
-    # With no sessions each request is judged by its own key, and any server of several can answer it.
-    mcp = StreamableHTTPSessionManager(
-        mcp_server.build(service, _identify), json_response=True, stateless=True
-    )
     app = App(
         title="fetchway",
         summary="The search and fetch layer for LLM agents.",
@@ -35,7 +30,6 @@ def build(service: Service, limits: Limits, *, needs_key: bool = False) -> Guard
         # A trace would carry the query string, which may hold a key.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         generate_unique_id_function=lambda route: route.name,
-        lifespan=lambda _app: mcp.run(),
         exception_handlers=dict.fromkeys((Rejected, Refused, HTTPException, Exception), _explain),
     )
     access, metrics = Access(service.store, needs_key), Metrics()
@@ -43,7 +37,7 @@ def build(service: Service, limits: Limits, *, needs_key: bool = False) -> Guard
     guard = Guard(app, access, limits, metrics.count_rejection)
 
     api.add_routes(app, service)
-    app.add_route("/mcp", StreamableHTTPASGIApp(mcp))  # type: ignore[arg-type]
+    mcp_route.add_routes(app, service)
     compatible.add_routes(app, service)
     dashboard.add_routes(app, service, access)
 
@@ -74,16 +68,9 @@ def build(service: Service, limits: Limits, *, needs_key: bool = False) -> Guard
         """Reports the caller's own figures to Prometheus, or everyone's for an admin key."""
         caller = visit_of(request).caller
         budgets = await usage.budgets_today(service.settings, service.store, caller)
-        return Response(
-            metrics.exposition(caller, budgets, guard.in_flight), media_type=CONTENT_TYPE_PLAIN_0_0_4
-        )
+        return Response(metrics.exposition(caller, budgets, guard.in_flight), media_type=_PROMETHEUS_TEXT)
 
     return guard
-
-
-def _identify(context: mcp_server.Context) -> Visit:
-    assert context.request
-    return visit_of(context.request)
 
 
 async def _explain(request: Request, error: Exception) -> Response:

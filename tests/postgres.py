@@ -1,4 +1,4 @@
-"""A real PostgreSQL server in a temporary folder."""
+"""A real PostgreSQL server and a real PgBouncer, each in a temporary folder."""
 
 import itertools
 import os
@@ -8,6 +8,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from tests.support import wait_until
+
 
 def find_programs():
     """The folder with initdb and pg_ctl, which Debian keeps off PATH."""
@@ -16,6 +18,10 @@ def find_programs():
     )
     initdb = installed[-1] if installed else shutil.which("initdb")
     return initdb and Path(initdb).resolve().parent
+
+
+def find_pgbouncer():
+    return shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
 
 
 class PostgresServer:
@@ -58,3 +64,46 @@ class PostgresServer:
     def _run(self, program, *arguments):
         command = [self._programs / program, *arguments]
         subprocess.run(command, cwd=self._folder, user=self._user, check=True, stdout=subprocess.DEVNULL)
+
+
+class PgBouncer:
+    """In front of a PostgresServer, with the default of every setting but the addresses and the sign-in."""
+
+    def __init__(self, server, pool_mode, **settings):
+        self._server = server
+        self._folder = Path(tempfile.mkdtemp(prefix="fetchway-pgbouncer-"))
+        if server._user:
+            shutil.chown(self._folder, server._user)
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        settings |= {
+            "pool_mode": pool_mode,
+            "listen_addr": "127.0.0.1",
+            "listen_port": self.port,
+            "unix_socket_dir": "",
+            "auth_type": "md5",
+            "auth_file": "users",
+        }
+        lines = ["[databases]", f"* = host=127.0.0.1 port={server.port}", "[pgbouncer]"]
+        lines += [f"{name} = {value}" for name, value in settings.items()]
+        (self._folder / "pgbouncer.ini").write_text("\n".join(lines) + "\n")
+        (self._folder / "users").write_text('"test" "secret"\n')
+        command = [find_pgbouncer(), "--quiet", "pgbouncer.ini"]
+        self._process = subprocess.Popen(command, cwd=self._folder, user=server._user)
+        wait_until(self._is_listening)
+
+    def url_of(self, direct_url):
+        return direct_url.replace(f"@127.0.0.1:{self._server.port}/", f":secret@127.0.0.1:{self.port}/")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._process.kill()
+        self._process.wait()
+        shutil.rmtree(self._folder)
+
+    def _is_listening(self):
+        assert self._process.poll() is None, "pgbouncer did not start"
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0

@@ -16,6 +16,11 @@ _CONNECTIONS = 8
 _SCANS_AT_ONCE = 2
 _CLOCK_CHECK_INTERVAL = 5.0
 _SCAN_TIMEOUT = 600.0
+# A pooler in session mode has a server for only so many connections, so gateways must take turns with them.
+_TURN_AT_POOLER = 1.0
+# A gateway that freezes inside a transaction must not keep the budget's row locked. A pooler refuses this
+# setting at start-up and shares sessions, so it is set for each transaction, in the round trip of its BEGIN.
+_IDLE_LIMIT = "SET LOCAL idle_in_transaction_session_timeout = '30s'"
 _FAULTS = (
     asyncpg.PostgresError,
     asyncpg.InterfaceError,
@@ -32,6 +37,8 @@ class Postgres:
         self._url = url
         self._patience = patience
         self._pool: asyncpg.Pool | None = None
+        self._is_behind_pooler = False
+        self._turn_ends_at = 0.0
         self._migrated = False
         self._opening = asyncio.Lock()
         self._scans = asyncio.Semaphore(_SCANS_AT_ONCE)
@@ -77,19 +84,39 @@ class Postgres:
                 await asyncio.wait_for(pool.close(), self._patience)
 
     async def _connect(self) -> asyncpg.Pool:
-        return await asyncpg.create_pool(
+        pool = await self._create_pool()
+        try:
+            async with pool.acquire() as connection:
+                self._is_behind_pooler = await _is_pooler(connection)
+        except BaseException:
+            pool.terminate()
+            raise
+        if not self._is_behind_pooler:
+            return pool
+        await pool.close()
+        # A prepared statement stays in one server's session, and the next transaction may get another.
+        return await self._create_pool(
+            statement_cache_size=0, max_inactive_connection_lifetime=_TURN_AT_POOLER
+        )
+
+    async def _create_pool(self, **options: Any) -> asyncpg.Pool:
+        pool: asyncpg.Pool = await asyncpg.create_pool(
             self._url,
             min_size=0,
             max_size=_CONNECTIONS,
             reset=_keep_session,
-            # A gateway that freezes inside a transaction must not keep the budget's row locked.
-            server_settings={"application_name": "fetchway", "idle_in_transaction_session_timeout": "30s"},
+            server_settings={"application_name": "fetchway"},
+            **options,
         )
+        return pool
 
     @asynccontextmanager
     async def _connection(self, timeout: float) -> AsyncIterator[Any]:
         await self.open()
         assert self._pool
+        if self._is_behind_pooler and time.monotonic() > self._turn_ends_at:
+            self._turn_ends_at = time.monotonic() + _TURN_AT_POOLER
+            await self._pool.expire_connections()
         async with self._refusing(timeout), self._pool.acquire(timeout=self._patience) as connection:
             yield connection
 
@@ -103,13 +130,19 @@ class Postgres:
             raise StoreFailed(mask_password(self._url), cause) from error
 
 
+async def _is_pooler(connection: Any) -> bool:
+    """A pooler greets its clients with a made-up process ID. Asking by `execute` prepares no statement."""
+    status: str = await connection.execute(f"SELECT WHERE pg_backend_pid() = {connection.get_server_pid():d}")
+    return status == "SELECT 0"
+
+
 async def _keep_session(connection: object) -> None:
     """Nothing here changes a session, so the pool's round trip to reset one is spared."""
 
 
 async def _run(connection: Any, transaction: Transaction[T], begin: str) -> T:
     try:
-        await connection.execute(begin)
+        await connection.execute(f"{begin}; {_IDLE_LIMIT}")
         try:
             statement = next(transaction)
             while True:

@@ -9,12 +9,13 @@ from functools import lru_cache
 from operator import itemgetter
 from pathlib import Path
 
-from fetchway.store import schema
+from fetchway.store import files, schema
 from fetchway.store.connections import Connection
 from fetchway.store.engine import Dialect, Many, Row, StoreFailed, T, Transaction
 from fetchway.threads import Threads
 
 _JOURNAL_LIMIT = 16 * 2**20
+_OLDEST_VERSION = (3, 35, 0)  # The first with RETURNING.
 _FAULTS = (sqlite3.Error, OSError, schema.NewerSchema)
 
 
@@ -28,6 +29,7 @@ class SQLite:
         self._scanning = Threads("fetchway-scan", 2)
         self._reader = Connection(self._connect)
         self._writer = Connection(self._connect_writer)
+        self._file: files.Identity | None = None
         self._is_open = False
 
     def now(self) -> float:
@@ -47,10 +49,11 @@ class SQLite:
         try:
             with self._reader as connection:
                 return _execute(connection, sql, parameters)
-        except sqlite3.Error as error:
+        except _FAULTS as error:
             raise self._failed(error) from error
 
     async def scan(self, transaction: Transaction[T]) -> T:
+        self._follow_file()
         await self.open()
         try:
             return await self._scanning.run(self._scan, transaction)
@@ -58,13 +61,14 @@ class SQLite:
             raise self._failed(error) from error
 
     async def write(self, transaction: Transaction[T]) -> T:
+        self._follow_file()
         try:
             return await self._writing.run(self._write, transaction, time.monotonic())
         except _FAULTS as error:
             raise self._failed(error) from error
 
     async def close(self) -> None:
-        self._is_open = False
+        self._is_open, self._file = False, None
         self._reader.close()
         await self._writing.run(self._writer.close)
         self._writing.close()
@@ -72,12 +76,21 @@ class SQLite:
 
     def _failed(self, error: Exception) -> StoreFailed:
         # The file may be mended or replaced, so the next call connects afresh.
-        self._is_open = False
-        self._reader.close()
-        self._writing.start(self._writer.close)
+        self._disconnect()
         return StoreFailed(str(self._path), error)
 
+    def _follow_file(self) -> None:
+        """SQLite would go on writing to a deleted file, where nobody else sees what is spent."""
+        if self._file and self._file != files.identity(self._path):
+            self._disconnect()
+
+    def _disconnect(self) -> None:
+        self._is_open, self._file = False, None
+        self._reader.close()
+        self._writing.start(self._writer.close)
+
     def _connect(self) -> sqlite3.Connection:
+        files.create_if_missing(self._path)
         return sqlite3.connect(
             self._path, timeout=self._patience, isolation_level=None, check_same_thread=False
         )
@@ -87,13 +100,10 @@ class SQLite:
             pass
 
     def _connect_writer(self) -> sqlite3.Connection:
-        is_new = not self._path.exists()
-        self._path.parent.mkdir(parents=True, exist_ok=True)
+        _check_library()
         connection = self._connect()
         try:
-            if is_new:
-                # The store holds pages that were fetched with credentials, so it is private to its user.
-                self._path.chmod(0o600)
+            self._file = files.identity(self._path)
             self._prepare(connection)
         except BaseException:
             connection.close()
@@ -130,6 +140,29 @@ class SQLite:
     def _scan(self, transaction: Transaction[T]) -> T:
         with closing(Connection(self._connect)) as scanner, scanner as connection:
             return run(connection, transaction, "BEGIN")
+
+
+def _check_library() -> None:
+    if sqlite3.sqlite_version_info < _OLDEST_VERSION:
+        found = f"SQLite {sqlite3.sqlite_version}"
+    elif not _has_fts5():
+        found = f"SQLite {sqlite3.sqlite_version} without FTS5"
+    else:
+        return
+    needed = ".".join(map(str, _OLDEST_VERSION))
+    raise sqlite3.NotSupportedError(
+        f"this Python has {found}, and fetchway needs {needed} or later with FTS5. "
+        "Use a Python that has it, or PostgreSQL"
+    )
+
+
+def _has_fts5() -> bool:
+    with closing(sqlite3.connect(":memory:")) as connection:
+        try:
+            connection.execute("CREATE VIRTUAL TABLE probe USING fts5(words)")
+        except sqlite3.DatabaseError:
+            return False
+        return True
 
 
 def run(connection: sqlite3.Connection, transaction: Transaction[T], begin: str) -> T:

@@ -1,6 +1,7 @@
 """The entry points: pick the reader for a body's real type. Each reader is imported when first needed."""
 
 import logging
+import re
 from dataclasses import replace
 
 from fetchway.extraction import media, urls
@@ -12,6 +13,7 @@ from fetchway.results import Code, Document, Refusal, Refused
 _EXTRACTORS = ("builtin", "trafilatura")
 # Checks for humans are small pages, though some carry large scripts.
 _MAX_CHALLENGE_BYTES = 1_000_000
+_LONE_CR = re.compile(r"\r(?!\r?\n)")
 
 _log = logging.getLogger("fetchway")
 
@@ -56,14 +58,18 @@ def _read(content: bytes | str, content_type: str | None, options: Options) -> E
         return read_feed(content, media_type, options)
     from fetchway.extraction.plain import read_text
 
+    if media_type == media.MARKDOWN:
+        # In Markdown a lone CR ends a line, so the title and the sections must be found after one too.
+        content = _LONE_CR.sub("\n", content)
     return read_text(content, media_type)
 
 
 def decode(content: bytes, content_type: str | None) -> str:
     """The source as text, for `raw`."""
-    if media.media_type(content, content_type) in (media.PDF, media.ZIP):
+    media_type = media.media_type(content, content_type)
+    if media_type in (media.PDF, media.ZIP):
         raise Refused(Code.UNSUPPORTED_TYPE, "A PDF or Office file has no text source. Fetch it without raw.")
-    return decode_text(content, content_type).replace("\0", "")
+    return decode_text(content, content_type, is_html=media_type == media.HTML).replace("\0", "")
 
 
 def is_challenge(content: bytes, content_type: str | None) -> bool:

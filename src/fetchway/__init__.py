@@ -1,11 +1,12 @@
 """The search and fetch layer for LLM agents. Only the names in `__all__` are public."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
 from fetchway._version import __version__
 
+# Not from `typing`: the command cannot quiet Ctrl-C until this file has run, so it imports next to nothing.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from fetchway.extraction.convert import extract
     from fetchway.gateway import AsyncGateway
     from fetchway.results import Document, Hit, Page, Refusal, Results
@@ -34,7 +35,9 @@ _MODULES = {
 }
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> "Any":
+    from importlib import import_module
+
     if name not in __all__:
         raise AttributeError(f"module 'fetchway' has no attribute {name!r}")
     return getattr(import_module(f"fetchway.{_MODULES.get(name, 'results')}"), name)

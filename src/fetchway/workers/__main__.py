@@ -1,8 +1,13 @@
 """A worker: answers jobs until its input closes. With --warm it first loads what HTML needs."""
 
+import signal
+
+if __name__ == "__main__":
+    # Ctrl-C is the gateway's to handle, also during the imports below.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
 import math
 import os
-import signal
 import sys
 import traceback
 
@@ -15,7 +20,6 @@ def main() -> None:
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     # A library's stray print must not land in the middle of a frame.
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     jobs = load("fetchway.workers.jobs").JOBS
     if "--warm" in sys.argv:
         load("fetchway.extraction.html.reader")

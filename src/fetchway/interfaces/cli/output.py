@@ -1,5 +1,6 @@
 """Printing. Results go to standard output and all else to standard error, with no control characters."""
 
+import re
 import sys
 from collections.abc import Iterable, Sequence
 
@@ -8,13 +9,16 @@ from fetchway.rules.text import json_line, one_line, printable
 
 OK, REFUSED, BAD_USAGE = 0, 1, 2
 
+# Control characters that end a line. Merely dropping one would glue two words or numbers together.
+_LINE_END = re.compile(r"\r\r?\n|[\r\v\f\x1c-\x1e\x85]")
+
 
 class UsageError(Exception):
     pass
 
 
 def show(text: str) -> None:
-    print(printable(text), flush=True)
+    print(_for_terminal(text), flush=True)
 
 
 def show_json(value: object) -> None:
@@ -22,7 +26,7 @@ def show_json(value: object) -> None:
 
 
 def tell(text: str) -> None:
-    print(printable(text), file=sys.stderr, flush=True)
+    print(_for_terminal(text), file=sys.stderr, flush=True)
 
 
 def show_refusal(refusal: Refusal, as_json: bool) -> None:
@@ -50,6 +54,10 @@ def dollars(amount: float) -> str:
     """Cents, or as many more places as a provider's price needs."""
     whole, _, fraction = f"{amount:,.6f}".partition(".")
     return f"${whole}.{fraction[:2] if amount >= 1 else fraction.rstrip('0').ljust(2, '0')}"
+
+
+def _for_terminal(text: str) -> str:
+    return printable(_LINE_END.sub("\n", text))
 
 
 def _cell(value: object) -> str:

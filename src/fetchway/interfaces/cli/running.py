@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from fetchway import store
+from fetchway.interfaces.cli.interrupts import orderly_interrupts
 from fetchway.service import Service
 from fetchway.settings import Settings
 from fetchway.store.engine import Engine
@@ -20,7 +21,8 @@ def with_service(settings: Settings, work: Callable[[Service], Awaitable[T]]) ->
         finally:
             await service.close()
 
-    return asyncio.run(run())
+    with orderly_interrupts():
+        return asyncio.run(run())
 
 
 def with_store(location: str, work: Callable[[Engine], Awaitable[T]], patience: float = 60.0) -> T:
@@ -32,4 +34,5 @@ def with_store(location: str, work: Callable[[Engine], Awaitable[T]], patience: 
         finally:
             await engine.close()
 
-    return asyncio.run(run())
+    with orderly_interrupts():
+        return asyncio.run(run())

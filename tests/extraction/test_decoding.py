@@ -36,7 +36,8 @@ def test_the_source_of_html_follows_its_meta_tag():
 @pytest.mark.parametrize("content_type", ["application/xml", "application/rss+xml", None])
 @pytest.mark.parametrize("encoding", ["ISO-8859-15", "utf-8", "utf-16"])
 def test_a_feed_follows_its_xml_declaration(content_type, encoding):
-    feed = f"""<?xml version="1.0" encoding="{encoding}"?><rss><channel><title>Fees</title><item>
+    feed = f"""<?xml version="1.0" encoding="{encoding}"?><rss version="2.0">
+    <channel><title>Fees</title><item>
     <title>Mooring 5 €</title><link>https://example.com/fees</link>
     <description><![CDATA[<meta charset="koi8-r">]]></description>
     </item></channel></rss>"""

@@ -1,15 +1,63 @@
-"""Bounds on a request that has not arrived yet, which an application never sees and uvicorn does not set."""
+"""What uvicorn leaves out: bounds on a request that has not arrived, and an end to one whose caller left."""
 
 import asyncio
 import socket
+from collections import deque
+from typing import Any
 
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
 from fetchway.interfaces.http.limits import Limits
 
 
+class _CancellingConnection(HttpToolsProtocol):
+    """Cancels a request when its connection is lost. Watching `receive` would cost each request a task."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._routes, self.app = self.app, self._serve
+        self._unanswered: deque[RequestResponseCycle] = deque()
+        self._answering: asyncio.Task[None] | None = None
+        self._is_lost = False
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        super().connection_lost(exc)
+        self._is_lost = True
+        # Of pipelined requests uvicorn tells only the last, and reports the others as the routes' faults.
+        for request in self._unanswered:
+            request.disconnected = True
+        if self._answering:
+            self._answering.cancel()
+
+    def on_headers_complete(self) -> None:
+        super().on_headers_complete()
+        self._unanswered.append(self.cycle)
+
+    def on_message_complete(self) -> None:
+        super().on_message_complete()
+        if not self.pipeline:
+            # A large body pauses reading, and a socket that is not read is not seen to close.
+            self.flow.resume_reading()
+
+    def on_response_complete(self) -> None:
+        # What the route still does now is tidying up, which must finish.
+        self._answering = None
+        self._unanswered.popleft()
+        super().on_response_complete()
+
+    async def _serve(self, scope: Any, receive: Any, send: Any) -> None:
+        if self._is_lost:
+            return
+        self._answering = asyncio.current_task()
+        try:
+            await self._routes(scope, receive, send)
+        except asyncio.CancelledError:
+            if not self._is_lost:
+                raise
+
+
 def bounded_connection(limits: Limits) -> type[asyncio.Protocol]:
-    class Connection(HttpToolsProtocol):
+    class Connection(_CancellingConnection):
         _is_arriving = True
         # None once the head is complete.
         _head_bytes: int | None = 0

@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+import os
+import sys
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -26,6 +28,7 @@ _DELAY_WHILE_STORE_IS_DOWN = 2.0
 _BATCH = 500
 _MOST_KEPT_WHILE_STORE_IS_DOWN = 50_000
 _UPKEEP_INTERVAL = 600.0
+_IMPORTING_PROCESS = os.getpid()
 
 # The day, the row, and its tokens if no budget has counted them yet.
 _Pending = tuple[str, LogRow, int]
@@ -86,9 +89,13 @@ class CallLog:
             self.observer(row)
 
     @property
-    def is_full(self) -> bool:
-        """Hits never yield to the loop, so a caller who makes nothing else must flush now and then."""
-        return len(self._pending) >= _BATCH and not self._is_store_down and not self._flushing.locked()
+    def is_due(self) -> bool:
+        """Whether a call must flush before it returns."""
+        if self._is_store_down:
+            return False
+        # Hits never yield to the loop, so a caller who makes nothing else must flush now and then.
+        is_full = len(self._pending) >= _BATCH and not self._flushing.locked()
+        return is_full or _is_child_process()
 
     async def flush(self) -> None:
         # Shielded, since rows that were taken out of the queue would be lost with a cancelled caller.
@@ -137,6 +144,16 @@ class CallLog:
             self._upkeep_due = 0.0
         else:
             await self._store.write(upkeep.remove_expired(now, retention))
+
+
+def _is_child_process() -> bool:
+    """A child ends by `os._exit` or by its pool's SIGTERM, so it gets no chance to write a last batch.
+
+    Asked at each call, since a spawned child runs the main module before it knows that it is a child.
+    """
+    multiprocessing = sys.modules.get("multiprocessing.process")
+    parent_process = getattr(multiprocessing, "parent_process", None)
+    return bool(parent_process and parent_process()) or os.getpid() != _IMPORTING_PROCESS
 
 
 def _write(batch: list[_Pending], now: float) -> Transaction[None]:

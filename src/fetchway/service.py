@@ -2,8 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from fetchway import usage
@@ -34,6 +34,7 @@ class Service:
         self._searching = SearchPipeline(self.resources, self._fetching)
         self._in_flight = 0
         self._drained: asyncio.Event | None = None
+        self._closed = asyncio.Event()
         self._loop: asyncio.AbstractEventLoop | None = None
 
     async def fetch(
@@ -77,11 +78,11 @@ class Service:
     async def trust(self, given: Given, caller: Caller = OPERATOR) -> Refusal | None:
         call = self._begin("trust", caller)
         try:
-            self._check_usable()
-            await self._open(call)
-            arguments = TrustArguments.checked(given)
-            call.run = arguments.run
-            await self.resources.known_urls.trust(call, arguments.text)
+            with self._admitted():
+                await self._open(call)
+                arguments = TrustArguments.checked(given)
+                call.run = arguments.run
+                await self.resources.known_urls.trust(call, arguments.text)
         except Exception as error:
             return refusal_for(error, call)
         return None
@@ -89,23 +90,28 @@ class Service:
     async def usage(self, days: object = 7, caller: Caller = OPERATOR) -> dict[str, Any]:
         call = self._begin("usage", caller)
         try:
-            self._check_usable()
-            await self._open(call)
-            day_count = UsageArguments.checked({"days": days}).days
-            await self.resources.log.flush()
-            return await self.store.scan(usage.report(self.settings, caller, day_count, self.store.now()))
+            with self._admitted():
+                await self._open(call)
+                day_count = UsageArguments.checked({"days": days}).days
+                await self.resources.log.flush()
+                return await self.store.scan(usage.report(self.settings, caller, day_count, self.store.now()))
         except Exception as error:
             return refusal_for(error, call).to_dict()
 
     async def close(self) -> None:
         """Lets the calls in flight finish, and refuses new ones."""
-        if self._drained is None:
-            self._drained = asyncio.Event()
+        if self._drained:
+            await self._closed.wait()
+            return
+        self._drained = asyncio.Event()
+        try:
+            if self._in_flight:
+                await self._drained.wait()
+        finally:
             try:
-                if self._in_flight:
-                    await self._drained.wait()
-            finally:
                 await self.resources.close()
+            finally:
+                self._closed.set()
 
     async def _serve(
         self,
@@ -139,13 +145,11 @@ class Service:
             finally:
                 self.resources.log.add(call, result, time.monotonic() - began)
             # A row that explains a bill is not left to wait for its batch.
-            if call.micro_usd or self.resources.log.is_full:
+            if call.micro_usd or self.resources.log.is_due:
                 await self.resources.log.flush()
             return result
         finally:
-            self._in_flight -= 1
-            if self._drained and not self._in_flight:
-                self._drained.set()
+            self._leave()
 
     async def _fetch(self, call: Call, given: Given) -> Page:
         arguments = FetchArguments.checked(given)
@@ -168,6 +172,21 @@ class Service:
     async def _open(self, call: Call) -> None:
         await self.store.open()
         call.began_at = self.store.now()
+
+    @contextmanager
+    def _admitted(self) -> Iterator[None]:
+        """Makes `close` wait for a call that has no log row."""
+        self._check_usable()
+        self._in_flight += 1
+        try:
+            yield
+        finally:
+            self._leave()
+
+    def _leave(self) -> None:
+        self._in_flight -= 1
+        if self._drained and not self._in_flight:
+            self._drained.set()
 
     def _check_usable(self) -> None:
         if self._drained:

@@ -3,7 +3,7 @@
     python benchmarks/passages.py QUESTIONS_FOLDER
 
 The folder holds `*.jsonl` files with one page a line: `{"html", "questions": [{"query", "answer"}]}`.
-The output is the table in docs/reading.md.
+The output is the tables in docs/reading.md.
 """
 
 import argparse
@@ -21,12 +21,12 @@ from corpus import words
 
 from fetchway.extraction.convert import convert
 from fetchway.extraction.extracted import Extracted
-from fetchway.reading.passages import select
-from fetchway.reading.views import read
+from fetchway.reading.prepared import PreparedText
 
 LENGTHS = (2000, 4000, 8000)
 TIMED_LENGTH = 60_000
 TIMED_QUERIES = 8
+LONG_TEXT_BYTES = 15_000_000
 GAP_MARK = re.compile(r"^\[… start_index=\d+\]$", re.MULTILINE)
 
 
@@ -70,7 +70,7 @@ def share_kept(pages: list[Page], show: Callable[[Page, str], str]) -> float:
 
 
 def selected(page: Page, query: str, *, max_length: int) -> str:
-    return select(page.text, query, max_length=max_length, title=page.title).text
+    return PreparedText(page.text, page.title).select(query, max_length=max_length).text
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:
@@ -85,7 +85,9 @@ def cpu_seconds(work: Callable[[], object]) -> float:
 
 def query_seconds(page: Page, text: str) -> float:
     queries = [question["query"] for question in page.questions[:TIMED_QUERIES]]
-    seconds = cpu_seconds(lambda: [select(text, q, max_length=8000, title=page.title) for q in queries])
+    seconds = cpu_seconds(
+        lambda: [PreparedText(text, page.title).select(q, max_length=8000) for q in queries]
+    )
     return seconds / len(queries)
 
 
@@ -105,12 +107,26 @@ def speed_cells(pages: list[Page]) -> list[str]:
 
 def row_cells(pages: list[Page]) -> list[str]:
     shares = [
-        share_kept(pages, lambda page, _: read(page.text, max_length=8000).text),
+        share_kept(pages, lambda page, _: PreparedText(page.text).read(max_length=8000).text),
         *(share_kept(pages, partial(selected, max_length=length)) for length in LENGTHS),
         share_kept(pages, lambda page, _: page.text),
     ]
     count = sum(len(page.questions) for page in pages)
     return [str(count), *(f"{share:.2f}" for share in shares), *speed_cells(pages)]
+
+
+def long_text_cells(pages: list[Page]) -> list[str]:
+    """The first query on the pages joined and repeated to 15 MB, and the further ones."""
+    text = "\n\n".join(page.text for page in pages)
+    prepared = PreparedText("\n\n".join([text] * round(LONG_TEXT_BYTES / len(text.encode()))))
+    timings = []
+    for query in [question["query"] for page in pages for question in page.questions][:32]:
+        started = time.process_time()
+        prepared.select(query, max_length=8000)
+        timings.append(time.process_time() - started)
+    first, *further = timings
+    median = statistics.median(further)
+    return [*(f"{seconds * 1000:.0f}" for seconds in (first, median, max(further))), f"{median / first:.2f}"]
 
 
 def print_row(*cells: str) -> None:
@@ -128,12 +144,19 @@ def main() -> None:
     columns += ["Whole page", "Query, ms", "Query ÷ extraction", "Tenfold page ÷ page"]
     print_row(*columns)
     print_row(*["---"] * len(columns))
+    long_text_rows = []
     for path in paths:
         content, whole = (load(path, arguments.extractor, full=full) for full in (False, True))
         print_row(path.stem, *row_cells(content))
+        long_text_rows.append([path.stem, *long_text_cells(content)])
         # Pages with nothing around their content would give the same row again.
         if sum(len(page.text) for page in whole) > 1.01 * sum(len(page.text) for page in content):
             print_row(f"{path.stem}, `full`", *row_cells(whole))
+    print()
+    print_row("Set, as 15 MB", "First query, ms", "Further, median", "Further, slowest", "Further ÷ first")
+    print_row(*["---"] * 5)
+    for row in long_text_rows:
+        print_row(*row)
 
 
 if __name__ == "__main__":

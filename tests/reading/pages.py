@@ -1,10 +1,20 @@
-"""Texts to read, and checks that share no code with the package."""
+"""Texts to read, ways to read them once, and checks that share no code with the package."""
 
 import re
 
 from hypothesis import strategies as st
 
+from fetchway.reading.prepared import PreparedText
+
 GAP = re.compile(r"^\[… start_index=(\d+)\]$", re.MULTILINE)
+
+
+def select(text, query, *, title=None, **options):
+    return PreparedText(text, title).select(query, **options)
+
+
+def read(text, **options):
+    return PreparedText(text).read(**options)
 
 
 def filler(paragraphs, topic="harbour"):

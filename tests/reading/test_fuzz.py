@@ -6,12 +6,10 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from fetchway.reading.headings import find_landmarks
-from fetchway.reading.passages import select
 from fetchway.reading.sharing import share
 from fetchway.reading.splitting import split
-from fetchway.reading.views import read
 from fetchway.results import Refused
-from tests.reading.pages import GAP, documents, lengths, open_fence, queries, texts
+from tests.reading.pages import GAP, documents, lengths, open_fence, queries, read, select, texts
 
 bounded = settings(max_examples=200)
 places = st.one_of(st.just(0.0), st.floats(0, 0.99))

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from fetchway.reading.passages import NO_MATCH_NOTICE, select
-from fetchway.reading.views import View, read
+from fetchway.reading.choosing import NO_MATCH_NOTICE
+from fetchway.reading.views import View
 from fetchway.results import Refused
-from tests.reading.pages import GAP, buried, filler, open_fence
+from tests.reading.pages import GAP, buried, filler, open_fence, read, select
 
 CODE = "```python\n" + "".join(f"value_{number} = compute({number})\n" for number in range(400)) + "```"
 

@@ -2,8 +2,14 @@
 
 import pytest
 
-from fetchway.reading.passages import NO_MATCH_NOTICE, select
-from tests.reading.pages import buried, filler
+from fetchway.reading.choosing import NO_MATCH_NOTICE
+from tests.reading.pages import buried, filler, select
+
+
+@pytest.fixture(autouse=True, params=["as a short text", "as a long text"])
+def _both_scans(request, monkeypatch):
+    if request.param == "as a long text":
+        monkeypatch.setattr("fetchway.reading.matching._LONG_TEXT", 0)
 
 
 def finds(text, query, answer, max_length=600, title=None):

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 
 from fetchway.reading.tokens import estimate_tokens
-from fetchway.reading.views import View, read
+from fetchway.reading.views import View
 from fetchway.results import Refused
-from tests.reading.pages import filler, lengths, texts
+from tests.reading.pages import filler, lengths, read, texts
 
 MANUAL = (
     "# Manual\n\nWelcome.\n\n## Cài đặt\n\nRun it.\n\n### Linux\n\nUse apt.\n\n"
@@ -200,7 +200,10 @@ def test_an_index_or_a_section_outranks_the_fragment():
 
 
 def test_slicing_does_not_load_the_ranker():
-    script = "import sys, fetchway.reading.views; print({'Stemmer', 'numpy'} & set(sys.modules))"
+    script = (
+        "import sys; from fetchway.reading.prepared import PreparedText;"
+        "PreparedText('one two').read(max_length=4); print({'Stemmer', 'numpy'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
 
 

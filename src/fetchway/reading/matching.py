@@ -1,15 +1,17 @@
 """Finding a term in many short texts at once, without stemming or even splitting them."""
 
 import re
-from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import SequenceMatcher
 from functools import lru_cache
-from itertools import accumulate
+from typing import NamedTuple
 
+import numpy as np
 import Stemmer
+from numpy.typing import NDArray
 
 from fetchway.reading.folding import unaccented
+from fetchway.reading.scanning import LAST_CHARACTER, CodePoints, Offsets
 from fetchway.reading.terms import LETTER, Term
 
 # What a word counts for when it is only akin to the term: the same root, a compound, a misspelling.
@@ -26,8 +28,26 @@ _FIRST_HUMP = re.compile(r"[A-Z]?[a-z]+(?=[A-Z])|[A-Z]+(?=[A-Z][a-z])")
 # Each stemmer, after the code point at which its script ends.
 _STEMMERS = (("\u0370", "english"), ("\u0400", "greek"), ("\u0530", "russian"), ("\u0700", "arabic"))
 
-# Where a match starts and ends in the haystack, and how closely it matches, up to 1.
-Match = tuple[int, int, float]
+# From this length on, arrays repay the cost of making them.
+_LONG_TEXT = 300_000
+
+# A match's distance from the offset examined, its length and its strength.
+_Verdict = tuple[int, int, float]
+_NO_MATCH = (0, 0, 0.0)
+
+
+class Matches(NamedTuple):
+    """Where matches start and end in the haystack, in order, and how close each is, up to 1."""
+
+    starts: Offsets
+    ends: Offsets
+    strengths: NDArray[np.float64]
+
+    def only(self, kept: Offsets | NDArray[np.bool_]) -> "Matches":
+        return Matches(starts=self.starts[kept], ends=self.ends[kept], strengths=self.strengths[kept])
+
+
+_NO_MATCHES = Matches(starts=np.empty(0, np.intp), ends=np.empty(0, np.intp), strengths=np.empty(0))
 
 
 class Haystack:
@@ -35,12 +55,14 @@ class Haystack:
 
     def __init__(self, texts: Iterable[str]) -> None:
         plain = [unaccented(_LINK_TARGET.sub("]", text) if "](" in text else text) for text in texts]
-        self._starts = list(accumulate([len(text) + 1 for text in plain], initial=1))
+        self._ends = np.array([len(text) + 1 for text in plain]).cumsum()
         self._cased = "\n".join(["", *plain, ""])
         # One wide character would put the whole string on the slow path of `lower`.
         self._lower = "\n".join(["", *map(str.lower, plain), ""]).replace("ς", "σ")
+        del plain
+        self._codes = CodePoints(self._cased, self._lower) if len(self._cased) >= _LONG_TEXT else None
 
-    def find(self, term: Term) -> list[Match]:
+    def find(self, term: Term) -> Matches:
         word = term.text
         if not term.is_word:
             return self._anywhere(word)
@@ -48,65 +70,109 @@ class Haystack:
             return self._numbers(word)
         # Hebrew and Arabic join articles and prepositions to the front of a word.
         if "\u0590" <= word < "\u0700" and len(stem := _stem(word)) > 2:
-            return self._anywhere(stem) or self._anywhere(word)
-        return self._forms(word) or self._respellings(word)
+            matches = self._anywhere(stem)
+            return matches if len(matches.starts) else self._anywhere(word)
+        matches = self._forms(word)
+        return matches if len(matches.starts) else self._respellings(word)
 
-    def counts(self, matches: list[Match]) -> dict[int, float]:
-        """How much of `matches` each text holds, by the text's index."""
-        starts = self._starts
-        counts: dict[int, float] = {}
-        for start, _, strength in matches:
-            index = bisect_right(starts, start) - 1
-            counts[index] = counts.get(index, 0.0) + strength
-        return counts
+    def counts(self, matches: Matches) -> NDArray[np.float64]:
+        """How much of `matches` each text holds."""
+        holders = self._ends.searchsorted(matches.starts)
+        return np.bincount(holders, matches.strengths, len(self._ends)).astype(np.float64, copy=False)
 
-    def _occurrences(self, needle: str) -> list[int]:
-        find, starts, step = self._lower.find, [], len(needle)
+    def _occurrences(self, needle: str) -> Offsets:
+        if self._codes and max(needle) < LAST_CHARACTER:
+            return self._codes.occurrences(needle)
+        find, starts = self._lower.find, []
         start = find(needle)
         while start >= 0:
             starts.append(start)
-            start = find(needle, start + step)
-        return starts
+            start = find(needle, start + 1)
+        return np.array(starts, np.intp)
 
-    def _anywhere(self, needle: str) -> list[Match]:
-        return [(start, start + len(needle), 1.0) for start in self._occurrences(needle)]
+    def _anywhere(self, needle: str) -> Matches:
+        return _exact(self._occurrences(needle), len(needle))
 
-    def _numbers(self, number: str) -> list[Match]:
-        lower = self._lower
-        return [
-            match
-            for match in self._anywhere(number)
-            if not (lower[match[0] - 1].isdigit() or lower[match[1]].isdigit())
+    def _numbers(self, number: str) -> Matches:
+        starts, lower, length = self._occurrences(number), self._lower, len(number)
+        if codes := self._codes:
+            return _exact(starts[~(codes.is_digit(starts - 1) | codes.is_digit(starts + length))], length)
+        alone = [
+            at for at in starts.tolist() if not (lower[at - 1].isdigit() or lower[at + length].isdigit())
         ]
+        return _exact(np.array(alone, np.intp), length)
 
-    def _forms(self, word: str) -> list[Match]:
+    def _forms(self, word: str) -> Matches:
         cased, lower, as_typed = self._cased, self._lower, f" {word} "
-        matches: list[Match] = []
-        for start in self._occurrences(_root(word)):
-            if lower.startswith(as_typed, start - 1):
-                matches.append((start, start + len(word), 1.0))
-            elif cased[start - 1] == " " or not _IS_LETTER(cased, start - 1) or _starts_hump(cased, start):
-                length, strength = _likeness(word, _word_at(cased, start))
-                if strength:
-                    matches.append((start, start + length, strength))
-            elif len(word) >= _ROOT_LENGTH and lower.startswith(word, start):
-                matches.append((start, start + len(word), _AKIN))
-        return matches
+        exact = (0, len(word), 1.0)
 
-    def _respellings(self, word: str) -> list[Match]:
+        def judge(start: int) -> _Verdict:
+            if lower.startswith(as_typed, start - 1):
+                return exact
+            if cased[start - 1] == " " or not _IS_LETTER(cased, start - 1) or _starts_hump(cased, start):
+                return _likeness(word, _word_at(cased, start))
+            if len(word) >= _ROOT_LENGTH and lower.startswith(word, start):
+                return 0, len(word), _AKIN
+            return _NO_MATCH
+
+        starts = self._occurrences(_root(word))
+        if (codes := self._codes) and len(word) < _ROOT_LENGTH:
+            starts = starts[~codes.is_letter(starts - 1) | codes.is_upper(starts)]
+        return self._judged(starts, judge, step=1, longest=max(len(word), _MAX_WORD_LENGTH) + 1)
+
+    def _respellings(self, word: str) -> Matches:
         """Words spelt nearly alike. One slip leaves either the first or the last letters intact."""
         if not _ROOT_LENGTH <= len(word) <= _MAX_WORD_LENGTH:
-            return []
+            return _NO_MATCHES
         lower = self._lower
         edge = min(3, (len(word) - 1) // 2)
-        starts = {start for start in self._occurrences(word[:edge]) if not _IS_LETTER(lower, start - 1)}
-        for ending in self._occurrences(word[-edge:]):
-            if not _IS_LETTER(lower, ending + edge):
-                earliest = max(ending + edge - len(word) - 2, 0)
-                if beginning := _WORD_SO_FAR.search(lower, earliest, ending):
-                    starts.add(beginning.start())
-        found = [(start, _word_at(lower, start)) for start in sorted(starts)]
-        return [(start, start + len(other), _AKIN) for start, other in found if _spelt_alike(word, other)]
+
+        def judge_start(start: int) -> _Verdict:
+            if not _IS_LETTER(lower, start - 1) and _spelt_alike(word, other := _word_at(lower, start)):
+                return 0, len(other), _AKIN
+            return _NO_MATCH
+
+        def judge_end(last: int) -> _Verdict:
+            if _IS_LETTER(lower, last + 1):
+                return _NO_MATCH
+            beginning = _WORD_SO_FAR.search(lower, max(last - len(word) - 1, 0), last + 1 - edge)
+            # A word that also has the first letters is found by those.
+            if not beginning or lower.startswith(word[:edge], beginning.start()):
+                return _NO_MATCH
+            return beginning.start() - last, *judge_start(beginning.start())[1:]
+
+        starts, lasts = self._occurrences(word[:edge]), self._occurrences(word[-edge:]) + (edge - 1)
+        if codes := self._codes:
+            starts, lasts = starts[~codes.is_letter(starts - 1)], lasts[~codes.is_letter(lasts + 1)]
+        by_start = self._judged(starts, judge_start, step=1, longest=len(word) + 3)
+        by_end = self._judged(lasts, judge_end, step=-1, longest=len(word) + 3)
+        if not len(by_end.starts):
+            return by_start
+        both = Matches._make(map(np.concatenate, zip(by_start, by_end, strict=True)))
+        return both.only(both.starts.argsort())
+
+    def _judged(
+        self, offsets: Offsets, judge: Callable[[int], _Verdict], *, step: int, longest: int
+    ) -> Matches:
+        """The matches that `judge` finds. In a long text it sees each distinct word once."""
+        examples, groups = (
+            self._codes.group_by_word(offsets, step, longest) if self._codes else (offsets, None)
+        )
+        verdicts = list(map(judge, examples.tolist()))
+        if not verdicts:
+            return _NO_MATCHES
+        shifts, lengths, strengths = map(np.array, zip(*verdicts, strict=True))
+        if groups is not None:
+            shifts, lengths, strengths = shifts[groups], lengths[groups], strengths[groups]
+        starts = offsets + shifts
+        matches = Matches(starts=starts, ends=starts + lengths, strengths=strengths)
+        return matches if np.count_nonzero(strengths) == len(starts) else matches.only(strengths > 0)
+
+
+def _exact(starts: Offsets, length: int) -> Matches:
+    if not len(starts):
+        return _NO_MATCHES
+    return Matches(starts=starts, ends=starts + length, strengths=np.ones(len(starts)))
 
 
 def _word_at(text: str, start: int) -> str:
@@ -137,16 +203,16 @@ def _shared_length(word: str, other: str) -> int:
 
 
 @lru_cache(maxsize=4096)
-def _likeness(word: str, found: str) -> tuple[int, float]:
+def _likeness(word: str, found: str) -> _Verdict:
     """How many letters of `found` match the word, and how closely."""
     whole = found.casefold()
     if _stem(word) == _stem(whole):
-        return len(found), 1.0
+        return 0, len(found), 1.0
     if (hump := _FIRST_HUMP.match(found)) and _stem(word) == _stem(hump[0].casefold()):
-        return hump.end(), 1.0
+        return 0, hump.end(), 1.0
     # A long common start stands in for the stemmers of other languages.
     shared = _shared_length(word, whole)
-    return len(found), _AKIN if shared >= max(_ROOT_LENGTH, min(len(word), len(whole)) - 3) else 0.0
+    return 0, len(found), _AKIN if shared >= max(_ROOT_LENGTH, min(len(word), len(whole)) - 3) else 0.0
 
 
 @lru_cache(maxsize=4096)

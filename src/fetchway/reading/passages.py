@@ -1,71 +1,10 @@
-"""The passages of one text that best answer a query."""
+"""One query on a text that is not kept."""
 
-from collections.abc import Iterator
+from typing import Any
 
-from fetchway.reading.cuts import slice_end
-from fetchway.reading.excerpts import MAX_MISFITS, Excerpt, fence_guard
-from fetchway.reading.headings import find_landmarks
-from fetchway.reading.outline import make_outline
-from fetchway.reading.ranking import rank
-from fetchway.reading.sections import readable_span
-from fetchway.reading.splitting import Passage, split
-from fetchway.reading.views import View, read
-
-NO_MATCH_NOTICE = "[Nothing matched the query. This is the opening.]\n\n"
+from fetchway.reading.prepared import PreparedText
+from fetchway.reading.views import View
 
 
-def select(
-    text: str,
-    query: str,
-    *,
-    max_length: int,
-    title: str | None = None,
-    start_index: int = 0,
-    section: str | None = None,
-) -> View:
-    """The best passages in page order. `next_index` continues after the best of them."""
-    landmarks = find_landmarks(text)
-    span = readable_span(text, landmarks, section, start_index)
-    needs_choosing = len(span) > max_length and query.strip()
-    if not (needs_choosing and (passages := split(text, landmarks, span, max_length))):
-        return read(text, max_length=max_length, start_index=start_index, section=section)
-
-    ranking = rank(text, passages, query, title)
-    notice = NO_MATCH_NOTICE if not ranking and max_length > len(NO_MATCH_NOTICE) else ""
-    room = max_length - len(notice)
-    candidates = ranking or iter(range(len(passages)))
-    best = next(candidates)
-    excerpt = Excerpt(text, passages, from_top=span.start == 0)
-    if excerpt.add(best, room):
-        # The opening has no gaps, so it ends at the first passage that does not fit.
-        _fill(excerpt, candidates, room, MAX_MISFITS if ranking else 0)
-        shown, next_index = excerpt.render(), excerpt.end_of_run(best)
-    else:
-        shown, end = _bare(text, passages[best], span, room)
-        next_index = end if end < span.stop else None
-    outline = make_outline(landmarks.divisions, len(text), span if section else range(0))
-    return View(notice + shown, True, next_index, outline)
-
-
-def _fill(excerpt: Excerpt, candidates: Iterator[int], max_length: int, misfits_left: int) -> None:
-    for index in candidates:
-        if not excerpt.add(index, max_length - excerpt.length):
-            misfits_left -= 1
-            if misfits_left < 0:
-                return
-
-
-def _bare(text: str, passage: Passage, span: range, room: int) -> tuple[str, int]:
-    """As much of a passage as fits when its headings do not, and the offset at which that ends."""
-    start, end, opener, closer = max(passage.start, span.start), passage.end, "", ""
-    if (frame := passage.frame) and frame.closer:
-        start, end = max(start, frame.start + len(frame.opener)), min(end, frame.code_end)
-        marker = frame.closer.lstrip(" >")
-        opener, closer = f"{marker}\n", f"\n{marker}"
-    opener += fence_guard(text, start)
-    room -= len(opener) + len(closer)
-    if room <= 0 or start >= end:
-        return "", passage.end
-    if end - start > room:
-        end = slice_end(text, start, start + room)
-    return opener + text[start:end].rstrip() + closer, end
+def select(text: str, query: str, *, title: str | None = None, **options: Any) -> View:
+    return PreparedText(text, title).select(query, **options)

@@ -1,27 +1,53 @@
-"""A text that is read more than once."""
+"""A text with all that its views need and that does not depend on the query."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from fetchway.reading.passages import select
-from fetchway.reading.views import View, read
+from fetchway.reading.choosing import best_passages
+from fetchway.reading.headings import Landmarks, find_landmarks
+from fetchway.reading.outline import make_outline
+from fetchway.reading.sections import fragment_start, readable_span
+from fetchway.reading.splitting import passage_length, split
+from fetchway.reading.views import View, first_slice
+from fetchway.results import OutlineEntry
+
+if TYPE_CHECKING:
+    from fetchway.reading.ranking import Ranker
+
+
+@dataclass(frozen=True)
+class _Split:
+    span: range
+    max_length: int
+    has_frames: bool
+    ranker: "Ranker"
+
+    def suits(self, span: range, max_length: int) -> bool:
+        if self.has_frames:
+            return span == self.span and max_length == self.max_length
+        return span == self.span and passage_length(max_length) == passage_length(self.max_length)
 
 
 class PreparedText:
+    """Each part is made on first use. Only the latest split into passages is kept, to bound memory."""
+
     def __init__(self, text: str, title: str | None = None) -> None:
         self.text = text
         self.title = title
+        self._split: _Split | None = None
 
     def select(
         self, query: str, *, max_length: int, start_index: int = 0, section: str | None = None
     ) -> View:
-        return select(
-            self.text,
-            query,
-            max_length=max_length,
-            title=self.title,
-            start_index=start_index,
-            section=section,
-        )
+        """The best passages in page order. `next_index` continues after the best of them."""
+        span = readable_span(self.text, self._landmarks, section, start_index)
+        needs_choosing = len(span) > max_length and query.strip()
+        if not (needs_choosing and (ranker := self._ranker(span, max_length))):
+            return self.read(max_length=max_length, start_index=start_index, section=section)
+        shown, next_index = best_passages(self.text, ranker.passages, ranker.rank(query), span, max_length)
+        return View(text=shown, truncated=True, next_index=next_index, outline=self._outline(span, section))
 
     def read(
         self,
@@ -32,11 +58,41 @@ class PreparedText:
         fragment: str | None = None,
         anchors: Mapping[str, int] | None = None,
     ) -> View:
-        return read(
-            self.text,
-            max_length=max_length,
-            start_index=start_index,
-            section=section,
-            fragment=fragment,
-            anchors=anchors,
+        """One slice of the text or of a section. `next_index` is None once that has been read to its end."""
+        text = self.text
+        if len(text) <= max_length and not (start_index or section or fragment):
+            return View(text=text, truncated=False, next_index=None, outline=())
+        if fragment and not (start_index or section):
+            start_index = fragment_start(text, self._landmarks.headings, fragment, anchors or {})
+        span = readable_span(text, self._landmarks, section, start_index)
+        return first_slice(text, span, max_length, self._outline(span, section))
+
+    @cached_property
+    def _landmarks(self) -> Landmarks:
+        return find_landmarks(self.text)
+
+    @cached_property
+    def _page_outline(self) -> tuple[OutlineEntry, ...]:
+        return make_outline(self._landmarks.divisions, len(self.text), range(0))
+
+    def _outline(self, span: range, section: str | None) -> tuple[OutlineEntry, ...]:
+        return (
+            make_outline(self._landmarks.divisions, len(self.text), span) if section else self._page_outline
         )
+
+    def _ranker(self, span: range, max_length: int) -> "Ranker | None":
+        # Imported late, because NumPy is slow to load and slices do without it.
+        from fetchway.reading.ranking import Ranker
+
+        if not (self._split and self._split.suits(span, max_length)):
+            # Freed first, so that two are never in memory together.
+            self._split = None
+            if not (passages := split(self.text, self._landmarks, span, max_length)):
+                return None
+            self._split = _Split(
+                span=span,
+                max_length=max_length,
+                has_frames=any(passage.frame for passage in passages),
+                ranker=Ranker(self.text, passages, self.title),
+            )
+        return self._split.ranker

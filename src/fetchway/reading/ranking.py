@@ -6,12 +6,15 @@ and a vague one does not.
 """
 
 import re
+from collections import defaultdict, deque
 from collections.abc import Iterator
-from heapq import heapify, heappop, heappush
 from math import log
 
+import numpy as np
+from numpy.typing import NDArray
+
 from fetchway.reading.answers import answer_pattern
-from fetchway.reading.relevance import word_scores
+from fetchway.reading.relevance import WordIndex
 from fetchway.reading.splitting import Passage
 
 # Pages say the main things first: the odds halve this many characters in, and fall with 1 / depth.
@@ -19,27 +22,40 @@ _OPENING_LENGTH = 500
 _MISSING_KIND_PENALTY = log(4)
 
 
-def rank(text: str, passages: list[Passage], query: str, title: str | None) -> Iterator[int] | None:
-    """Every passage's index, best first; or None, if no word of the query is found."""
-    bodies = [text[passage.start : passage.end] for passage in passages]
-    scores = word_scores(passages, bodies, query, title)
-    if scores is None:
-        return None
-    top = passages[0].start
-    costs = [
-        log(1 + (passage.start - top) / _OPENING_LENGTH) - score
-        for passage, score in zip(passages, scores, strict=True)
-    ]
-    return _cheapest_first(costs, bodies, answer_pattern(query))
+class Ranker:
+    """Ranks the same passages, of which there is at least one, for any number of queries."""
 
+    def __init__(self, text: str, passages: list[Passage], title: str | None) -> None:
+        self._text = text
+        self.passages = passages
+        self._words = WordIndex(text, passages, title)
+        depths = np.array([passage.start for passage in passages]) - passages[0].start
+        self._depth_costs = np.log(1 + depths / _OPENING_LENGTH)
+        self._has_answer: defaultdict[re.Pattern[str], dict[int, bool]] = defaultdict(dict)
 
-def _cheapest_first(costs: list[float], bodies: list[str], answer: re.Pattern[str] | None) -> Iterator[int]:
-    """Looks for the kind of answer only in the passages that come up, which are few of a long page's."""
-    queue = [(cost, index, answer) for index, cost in enumerate(costs)]
-    heapify(queue)
-    while queue:
-        cost, index, unchecked = heappop(queue)
-        if unchecked and not unchecked.search(bodies[index]):
-            heappush(queue, (cost + _MISSING_KIND_PENALTY, index, None))
-        else:
-            yield index
+    def rank(self, query: str) -> Iterator[int] | None:
+        """Every passage's index, best first; or None, if no word of the query is found."""
+        scores = self._words.scores(query)
+        if scores is None:
+            return None
+        return self._cheapest_first(self._depth_costs - scores, answer_pattern(query))
+
+    def _cheapest_first(self, costs: NDArray[np.float64], answer: re.Pattern[str] | None) -> Iterator[int]:
+        """Looks for the kind of answer only in the passages that come up, which are few of a long page's."""
+        order = costs.argsort(kind="stable")
+        if answer is None:
+            yield from map(int, order)
+            return
+        has_answer = self._has_answer[answer]
+        demoted: deque[tuple[float, int]] = deque()
+        for cost, index in zip(costs[order].tolist(), order.tolist(), strict=True):
+            while demoted and demoted[0] < (cost, index):
+                yield demoted.popleft()[1]
+            if index not in has_answer:
+                passage = self.passages[index]
+                has_answer[index] = bool(answer.search(self._text[passage.start : passage.end]))
+            if has_answer[index]:
+                yield index
+            else:
+                demoted.append((cost + _MISSING_KIND_PENALTY, index))
+        yield from (index for _, index in demoted)

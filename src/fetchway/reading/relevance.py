@@ -2,16 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain, pairwise
 from math import log
 
+import numpy as np
+from numpy.typing import NDArray
+
+from fetchway.reading.bm25 import idf, term_weight
 from fetchway.reading.headings import Heading
-from fetchway.reading.matching import Haystack, Match
+from fetchway.reading.matching import Haystack, Matches
 from fetchway.reading.splitting import Passage
 from fetchway.reading.terms import query_terms
 
-# BM25's customary constants.
-_SATURATION = 1.2
-_LENGTH_NORMALISATION = 0.75
 # A word of the title says which page was wanted, and little about where on it to look.
 _SUBJECT_WEIGHT = 0.25
 # A heading over more than this share of the passages is a title.
@@ -26,36 +28,81 @@ _NEIGHBOUR_WEIGHT = 0.5
 _HEADING_WEIGHT = 0.5
 
 
-def word_scores(
-    passages: list[Passage], bodies: list[str], query: str, title: str | None
-) -> list[float] | None:
-    """A score for each passage; or None, if no word of the query is in them, their headings or the title."""
-    total = len(passages)
-    sections = _sections(passages)
-    titles = [heading for heading, members in sections.items() if len(members) > _TITLE_SHARE * total]
-    for heading in titles:
-        del sections[heading]
-    subject = " ".join([title or "", *(heading.name for heading in titles)])
-    haystack = Haystack([*bodies, *(heading.name for heading in sections), subject])
-    spreader = _Spreader(passages, list(sections.values()))
-    scores = [0.0] * total
-    matched = False
-    complete: set[int] | None = None
-    for is_phrase, matches in _features(haystack, query):
-        counts = haystack.counts(matches)
-        matched = matched or bool(counts)
-        weight = _PHRASE_WEIGHT if is_phrase else 1.0
-        if counts.pop(total + len(sections), None):
-            weight *= _SUBJECT_WEIGHT
-        elif not is_phrase:
-            holders = spreader.holders(counts)
-            complete = holders if complete is None else complete & holders
-        weight *= log(1 + (max(total - len(counts), 0) + 0.5) / (len(counts) + 0.5))
-        for index, evidence in spreader.evidence(counts).items():
-            scores[index] += weight * evidence
-    for index in complete or ():
-        scores[index] += _COMPLETE_BONUS
-    return scores if matched else None
+class WordIndex:
+    """What scoring needs to know about the passages of a text, whatever the query."""
+
+    def __init__(self, text: str, passages: list[Passage], title: str | None) -> None:
+        self._total = len(passages)
+        sections = _sections(passages)
+        titles = [
+            heading for heading, members in sections.items() if len(members) > _TITLE_SHARE * self._total
+        ]
+        for heading in titles:
+            del sections[heading]
+        subject = " ".join([title or "", *(heading.name for heading in titles)])
+        bodies = (text[passage.start : passage.end] for passage in passages)
+        self._haystack = Haystack(chain(bodies, (heading.name for heading in sections), [subject]))
+        lengths = np.array([passage.end - passage.start for passage in passages], np.float64)
+        self._relative_lengths = lengths * (self._total / lengths.sum())
+        self._neighbour_weights = _NEIGHBOUR_WEIGHT * np.array(
+            [a.path is b.path for a, b in pairwise(passages)]
+        )
+        # These three have an item for each passage under each heading.
+        self._members = np.fromiter(chain.from_iterable(sections.values()), np.intp)
+        sizes = np.array([len(members) for members in sections.values()], np.intp)
+        self._headings = np.arange(len(sections)).repeat(sizes)
+        places = np.arange(len(self._members)) - (sizes.cumsum() - sizes)[self._headings]
+        self._heading_weights = _HEADING_WEIGHT + 1 / (1 + places)
+
+    def scores(self, query: str) -> NDArray[np.float64] | None:
+        """A score for each passage; or None, if no word of the query is in them, a heading or the title."""
+        total = self._total
+        scores = np.zeros(total)
+        matched = False
+        complete: NDArray[np.bool_] | None = None
+        for is_phrase, matches in self._features(query):
+            if not len(matches.starts):
+                if not is_phrase:
+                    complete = np.zeros(total, np.bool_)
+                continue
+            matched = True
+            counts = self._haystack.counts(matches)
+            own, in_headings, in_subject = counts[:total], counts[total:-1], counts[-1]
+            evidence = self._with_neighbours(term_weight(own, self._relative_lengths))
+            if np.count_nonzero(in_headings):
+                weights = np.minimum(in_headings, 1)[self._headings] * self._heading_weights
+                inherited = np.bincount(self._members, weights, total)
+                evidence += inherited
+                own = own + inherited
+            weight = _PHRASE_WEIGHT if is_phrase else 1.0
+            if in_subject:
+                weight *= _SUBJECT_WEIGHT
+            elif not is_phrase:
+                complete = own > 0 if complete is None else np.logical_and(complete, own)
+            scores += weight * idf(int(np.count_nonzero(counts[:-1])), total) * evidence
+        if complete is not None:
+            scores[complete] += _COMPLETE_BONUS
+        return scores if matched else None
+
+    def _with_neighbours(self, evidence: NDArray[np.float64]) -> NDArray[np.float64]:
+        earlier, later = evidence[:-1], evidence[1:]
+        from_earlier, from_later = earlier * self._neighbour_weights, later * self._neighbour_weights
+        np.maximum(later, from_earlier, out=later)
+        np.maximum(earlier, from_later, out=earlier)
+        return evidence
+
+    def _features(self, query: str) -> Iterator[tuple[bool, Matches]]:
+        """The matches of each term, and of each phrase of two terms, with whether it is a phrase."""
+        next_starts = np.empty(0, np.intp)
+        for term in query_terms(query):
+            matches = self._haystack.find(term)
+            yield False, matches
+            if len(next_starts) and len(matches.starts):
+                before = matches.starts - 1
+                nearest = next_starts.take(next_starts.searchsorted(before), mode="clip")
+                yield True, matches.only((nearest == before) | (nearest == matches.starts))
+            # Terms that are not words overlap.
+            next_starts = np.sort(matches.ends, kind="stable") if term.is_word else matches.starts
 
 
 def _sections(passages: list[Passage]) -> dict[Heading, list[int]]:
@@ -64,52 +111,3 @@ def _sections(passages: list[Passage]) -> dict[Heading, list[int]]:
         for heading in passage.path:
             sections[heading].append(index)
     return sections
-
-
-def _features(haystack: Haystack, query: str) -> Iterator[tuple[bool, list[Match]]]:
-    """The matches of each term, and of each phrase of two terms, with whether it is a phrase."""
-    next_starts: set[int] = set()
-    for term in query_terms(query):
-        matches = haystack.find(term)
-        yield False, matches
-        if next_starts:
-            yield True, [m for m in matches if m[0] in next_starts or m[0] - 1 in next_starts]
-        # Terms that are not words overlap.
-        next_starts = {end if term.is_word else start for start, end, _ in matches}
-
-
-class _Spreader:
-    """Turns a term's count in each passage and heading into evidence for those and nearby passages."""
-
-    def __init__(self, passages: list[Passage], sections: list[list[int]]) -> None:
-        self._sections = sections
-        lengths = [passage.end - passage.start for passage in passages]
-        slope = _SATURATION * _LENGTH_NORMALISATION * len(lengths) / sum(lengths)
-        self._half_counts = [_SATURATION * (1 - _LENGTH_NORMALISATION) + slope * length for length in lengths]
-        # The last item stands for what lies beyond either end.
-        self._paths = [*(passage.path for passage in passages), None]
-
-    def holders(self, counts: dict[int, float]) -> set[int]:
-        """The passages that have the term in them or in a heading above them."""
-        total = len(self._half_counts)
-        return {index for index in counts if index < total}.union(
-            *(self._sections[index - total] for index in counts if index >= total)
-        )
-
-    def evidence(self, counts: dict[int, float]) -> dict[int, float]:
-        """`counts` is in order, and indexed by passage and then by section."""
-        paths, total = self._paths, len(self._half_counts)
-        evidence: defaultdict[int, float] = defaultdict(float)
-        for index, count in counts.items():
-            if index >= total:
-                for place, member in enumerate(self._sections[index - total]):
-                    evidence[member] += min(count, 1) * (_HEADING_WEIGHT + 1 / (1 + place))
-                continue
-            own = count * (_SATURATION + 1) / (count + self._half_counts[index])
-            if own > evidence[index]:
-                evidence[index] = own
-            borrowed = _NEIGHBOUR_WEIGHT * own
-            for other in (index - 1, index + 1):
-                if paths[other] is paths[index] and borrowed > evidence[other]:
-                    evidence[other] = borrowed
-        return evidence

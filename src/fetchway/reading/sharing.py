@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from fetchway.reading.excerpts import MAX_MISFITS, Excerpt
 from fetchway.reading.headings import find_landmarks
-from fetchway.reading.ranking import rank
+from fetchway.reading.ranking import Ranker
 from fetchway.reading.repeats import ShownText, phrases_of
 from fetchway.reading.splitting import split
 
@@ -32,7 +32,7 @@ class _Reader:
     def __init__(self, title: str | None, text: str, query: str, fair_share: int) -> None:
         self._text = text
         self._passages = split(text, find_landmarks(text), range(len(text)), fair_share)
-        ranking = rank(text, self._passages, query, title) if self._passages else None
+        ranking = Ranker(text, self._passages, title).rank(query) if self._passages else None
         self._candidates: Iterator[int] = ranking or iter(range(len(self._passages)))
         self._misfits = 0
         self.excerpt = Excerpt(text, self._passages, from_top=True)

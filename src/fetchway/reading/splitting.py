@@ -54,10 +54,15 @@ def split(text: str, landmarks: Landmarks, span: range, max_length: int) -> list
     return passages
 
 
+def passage_length(max_length: int) -> int:
+    """Outside tables and code, `max_length` bears on the passages only through this."""
+    return max(_MIN_PASSAGE_LENGTH, min(_PASSAGE_LENGTH, max_length // 3))
+
+
 class _Splitter:
     def __init__(self, text: str, max_length: int) -> None:
         self._text = text
-        self._size = max(_MIN_PASSAGE_LENGTH, min(_PASSAGE_LENGTH, max_length // 3))
+        self._size = passage_length(max_length)
         self._longest_whole = max(self._size, max_length // 2)
         self._path: tuple[Heading, ...] = ()
         self._page: Heading | None = None

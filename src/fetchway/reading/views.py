@@ -37,7 +37,7 @@ def read(
         start_index = fragment_start(text, landmarks.headings, fragment, anchors or {})
     span = readable_span(text, landmarks, section, start_index)
     outline = make_outline(landmarks.divisions, len(text), span if section else range(0))
-    return _first_slice(text, span, max_length, outline)
+    return first_slice(text, span, max_length, outline)
 
 
 def outline_of(text: str) -> tuple[OutlineEntry, ...]:
@@ -45,11 +45,11 @@ def outline_of(text: str) -> tuple[OutlineEntry, ...]:
 
 
 def read_on(text: str, outline: tuple[OutlineEntry, ...], *, max_length: int, start_index: int) -> View:
-    """Like `read` with no section or fragment. Given `outline_of` the text, it scans only the slice."""
-    return _first_slice(text, rest_of(text, start_index), max_length, outline)
+    """The slice at `start_index`. Given `outline_of` the text, it scans only that slice."""
+    return first_slice(text, rest_of(text, start_index), max_length, outline)
 
 
-def _first_slice(text: str, span: range, max_length: int, outline: tuple[OutlineEntry, ...]) -> View:
+def first_slice(text: str, span: range, max_length: int, outline: tuple[OutlineEntry, ...]) -> View:
     end = span.stop if len(span) <= max_length else slice_end(text, span.start, span.start + max_length)
     if end - span.start == len(text):
         return View(text, False, None, ())

@@ -3,16 +3,15 @@
 import asyncio
 import multiprocessing
 import os
-import sqlite3
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 
 import pytest
 
 from fetchway import AsyncGateway
+from fetchway.store.sqlite import SQLite
 from tests.site import article
 from tests.support import LOCAL, query, wait_until
 
@@ -40,23 +39,24 @@ async def test_a_second_close_waits_for_the_first(store, site):
     await first
 
 
-def test_the_synchronous_close_waits_for_usage(gateway, store):
+def test_the_synchronous_close_waits_for_usage(gateway, monkeypatch):
+    scanning, scan = threading.Event(), SQLite.scan
+
+    async def slow_scan(store, transaction):
+        scanning.set()
+        await asyncio.sleep(0.3)
+        return await scan(store, transaction)
+
+    monkeypatch.setattr(SQLite, "scan", slow_scan)
     before = set(threading.enumerate())
     web = gateway()
-    web.usage()
-    with closing(sqlite3.connect(store, isolation_level=None)) as other, ThreadPoolExecutor(2) as threads:
-        # The report first writes this call's row, so it waits for the lock.
-        other.execute("BEGIN IMMEDIATE")
-        web.fetch("not a URL")
-        usage = threads.submit(web.usage)
-        wait_until(lambda: web._own_runner()._calls)
-        closed = threads.submit(web.close)
-        wait_until(lambda: web._own_runner()._is_closing)
-        other.execute("COMMIT")
-        closed.result()
-        assert usage.result()["total"]["calls"] == 1
-    # A report that ran on after the store had closed would have opened it again.
-    wait_until(lambda: set(threading.enumerate()) <= before)
+    with ThreadPoolExecutor(1) as thread:
+        usage = thread.submit(web.usage)
+        assert scanning.wait(30)
+        web.close()
+        assert usage.result()["total"]["calls"] == 0
+    # A report that ran on after the store had closed would have started its threads again.
+    wait_until(lambda: set(threading.enumerate()) <= before, seconds=5)
 
 
 CHILDREN = """

@@ -1,7 +1,7 @@
 import pytest
 
 from fetchway.extraction.convert import convert, extract, is_challenge
-from fetchway.extraction.dates import iso_date
+from fetchway.rules.dates import iso_date
 
 URL = "https://harbour.example/tides/today"
 PROSE = "<p>The harbour office publishes tide tables every morning, and the pilots read them with care.</p>"

@@ -8,10 +8,10 @@ from turbohtml.extract import feed as parse_feed
 
 from fetchway.extraction import limits, markup
 from fetchway.extraction.cleaning import short_field
-from fetchway.extraction.dates import iso_date
 from fetchway.extraction.extracted import Extracted, Options
 from fetchway.extraction.html.fragments import fragment_to_markdown
 from fetchway.extraction.urls import resolver
+from fetchway.rules.dates import iso_date
 
 _MAX_SUMMARY_LENGTH = 500
 _MARKS = re.compile(r"^(?:#{1,6} |```.*)", re.MULTILINE)

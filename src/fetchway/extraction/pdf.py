@@ -11,9 +11,9 @@ from pypdfium2 import raw
 
 from fetchway.extraction import limits, markup, media
 from fetchway.extraction.cleaning import clean, one_line, short_field
-from fetchway.extraction.dates import iso_date
 from fetchway.extraction.extracted import Extracted
 from fetchway.results import Code, Refused
+from fetchway.rules.dates import iso_date
 
 # PDFium is not thread-safe, and `extract` runs in its caller's threads.
 _PDFIUM = threading.Lock()

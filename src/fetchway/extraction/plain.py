@@ -4,8 +4,8 @@ import re
 
 from fetchway.extraction import media
 from fetchway.extraction.cleaning import clean, short_field
-from fetchway.extraction.dates import iso_date
 from fetchway.extraction.extracted import Extracted
+from fetchway.rules.dates import iso_date
 
 _FRONT_MATTER = re.compile(r"---\r?\n(.{0,4000}?)\n---\r?$", re.DOTALL | re.MULTILINE)
 _FIELD = re.compile(r"^(\w+):[ \t]*(.*)", re.MULTILINE)

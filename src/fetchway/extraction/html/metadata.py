@@ -8,9 +8,9 @@ from itertools import product
 from turbohtml import Document, Element
 
 from fetchway.extraction.cleaning import short_field
-from fetchway.extraction.dates import iso_date
 from fetchway.extraction.extracted import Kind, kind_of_address
 from fetchway.extraction.html.linked_data import Thing, as_list, name_of, read_things, types_of
+from fetchway.rules.dates import iso_date
 
 _AUTHOR_TAGS = ("author", "article:author", "citation_author", "dc.creator", "parsely-author", "byl")
 _DATE_TAGS = (

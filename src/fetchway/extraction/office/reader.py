@@ -8,9 +8,9 @@ from turbohtml import unescape
 
 from fetchway.extraction import limits, media
 from fetchway.extraction.cleaning import clean, short_field
-from fetchway.extraction.dates import iso_date
 from fetchway.extraction.extracted import Extracted, Options
 from fetchway.results import Code, Refused
+from fetchway.rules.dates import iso_date
 
 _FOLDERS = {"word": media.DOCX, "xl": media.XLSX, "ppt": media.PPTX}
 _PROPERTIES = "docProps/core.xml"

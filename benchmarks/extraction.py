@@ -12,15 +12,17 @@ import statistics
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 import trafilatura
 
 import fetchway
-from benchmarks.corpus import Sample, read_corpus, word_f1
+from fetchway.extraction.content.selection import select
 from fetchway.extraction.extracted import Options
 from fetchway.extraction.html.reader import read_html
 from fetchway.results import Refused
+from training.corpus import Sample, read_corpus, word_f1
 
 Extractor = Callable[[bytes, str], str]
 
@@ -71,9 +73,11 @@ def cross_validated(samples: list[Sample]) -> dict[Sample, str]:
     models = [trainer.fit(held_out=fold) for fold in range(FOLDS)]
     outputs = {}
     for sample in samples:
-        options = Options(url=sample.url, model=models[fold_of(sample.domain, FOLDS)])
+        select_unseen = partial(select, model=models[fold_of(sample.domain, FOLDS)])
         try:
-            outputs[sample] = read_html(sample.html(), "text/html", options).text
+            outputs[sample] = read_html(
+                sample.html(), "text/html", Options(url=sample.url), select_unseen
+            ).text
         except Refused:
             outputs[sample] = ""
     return outputs

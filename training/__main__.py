@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from benchmarks.corpus import read_corpus
 from fetchway.extraction.content.model import SHIPPED
+from training.corpus import read_corpus
 from training.examples import read_example
 from training.fitting import Trainer
 

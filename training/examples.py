@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchmarks.corpus import Sample, words
 from fetchway.extraction.content.grams import Floats
 from fetchway.extraction.content.measures import Measures, measure
 from fetchway.extraction.html.page import visible_page
 from fetchway.extraction.html.parsing import parse
+from training.corpus import Sample, words
 from training.labels import label_blocks
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.corpus import words
+from training.corpus import words
 
 Phrase = tuple[str, ...]
 

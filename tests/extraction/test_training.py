@@ -4,7 +4,7 @@ import json
 import numpy as np
 import pytest
 
-from benchmarks.corpus import read_corpus, word_f1
+from training.corpus import read_corpus, word_f1
 from training.examples import fold_of, read_example
 from training.labels import label_blocks
 

@@ -3,12 +3,16 @@
 import logging
 import re
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from fetchway.extraction import media, urls
 from fetchway.extraction.cleaning import without_surrogates
 from fetchway.extraction.decoding import decode_text
-from fetchway.extraction.extracted import Extracted, Options, kind_of_address
+from fetchway.extraction.extracted import Extracted, Kind, Options, kind_of_address
 from fetchway.results import Code, Document, Refusal, Refused
+
+if TYPE_CHECKING:
+    from fetchway.extraction.html.page import VisiblePage
 
 _EXTRACTORS = ("builtin", "trafilatura")
 # Checks for humans are small pages, though some carry large scripts.
@@ -41,7 +45,7 @@ def _read(content: bytes | str, content_type: str | None, options: Options) -> E
     if media_type == media.HTML:
         from fetchway.extraction.html.reader import read_html
 
-        return read_html(content, content_type, options)
+        return read_html(content, content_type, options, _select_content)
     if isinstance(content, bytes):
         if media_type == media.PDF:
             from fetchway.extraction.pdf import read_pdf
@@ -140,3 +144,10 @@ def _wrong_argument(
     if not isinstance(extractor, str) or extractor not in _EXTRACTORS:
         return 'extractor must be "builtin" or "trafilatura".'
     return None
+
+
+def _select_content(page: "VisiblePage", kind: Kind) -> list[int]:
+    # Imported here so that NumPy loads only when a page needs it.
+    from fetchway.extraction.content.selection import select
+
+    return select(page, kind)

@@ -2,10 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
-
-if TYPE_CHECKING:
-    from fetchway.extraction.content.model import Model
+from typing import Literal
 
 Kind = Literal["news", "docs", "page"]
 
@@ -21,8 +18,6 @@ class Options:
     links: bool = False
     full: bool = False
     extractor: str = "builtin"
-    # Cross-validation passes a model that has not seen the page's site.
-    model: "Model | None" = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,12 +1,13 @@
 """An HTML page to Markdown."""
 
+from collections.abc import Callable
 from itertools import accumulate
 
 from turbohtml import Document
 
 from fetchway.extraction import media, urls
 from fetchway.extraction.cleaning import short_field
-from fetchway.extraction.extracted import Extracted, Options
+from fetchway.extraction.extracted import Extracted, Kind, Options
 from fetchway.extraction.html import challenge, embedded, metadata, products
 from fetchway.extraction.html.layout import Layout
 from fetchway.extraction.html.markdown import write
@@ -15,6 +16,9 @@ from fetchway.extraction.html.parsing import parse
 from fetchway.extraction.html.shells import is_waiting, shell_lines
 from fetchway.results import Code, Refused
 
+# Returns the indexes of the blocks that are the page's content.
+Select = Callable[[VisiblePage, Kind], list[int]]
+
 _MAX_REFRESH_SECONDS = 5
 _MAX_REFRESH_LENGTH = 250
 _MAX_SHELL_LENGTH = 400
@@ -22,11 +26,11 @@ _APPLICATION_ROOT = ":is(#root, #app, #__next, #__nuxt, app-root, [data-reactroo
 _RUNNABLE = "script:not([type]), script[type=module], script[type*=javascript], script[type='']"
 
 
-def read_html(content: bytes | str, content_type: str | None, options: Options) -> Extracted:
+def read_html(content: bytes | str, content_type: str | None, options: Options, select: Select) -> Extracted:
     document = parse(content, content_type)
     base = document.base_url(options.url or "")
     page = visible_page(document, full=options.full, resolve=urls.resolver(base) if options.links else None)
-    text, anchors = _content(page, options, base)
+    text, anchors = _content(page, options, base, select)
     if not _has_more_text_than(page.layout, challenge.MAX_LENGTH):
         # Rare, so it is cheaper to parse again than to keep every page's scripts at hand.
         source = parse(content, content_type)
@@ -52,7 +56,7 @@ def read_html(content: bytes | str, content_type: str | None, options: Options) 
     )
 
 
-def _content(page: VisiblePage, options: Options, base: str) -> tuple[str, dict[str, int]]:
+def _content(page: VisiblePage, options: Options, base: str, select: Select) -> tuple[str, dict[str, int]]:
     if options.full:
         return write(page.layout, range(len(page.layout.blocks)))
     if options.extractor == "trafilatura":
@@ -60,10 +64,7 @@ def _content(page: VisiblePage, options: Options, base: str) -> tuple[str, dict[
 
         if text := main_text(page.body, links_from=base if options.links else None):
             return text, {}
-    # Imported here so that NumPy loads only when a page needs it.
-    from fetchway.extraction.content.selection import select
-
-    return write(page.layout, select(page, metadata.find_kind(page.metadata, options.url), options.model))
+    return write(page.layout, select(page, metadata.find_kind(page.metadata, options.url)))
 
 
 def _has_more_text_than(layout: Layout, length: int) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from turbohtml import Element
+from turbohtml.cssom import StyleDeclaration
 
 # Larger sheets are frameworks and bundles. Reading them would take longer than the rest of the page.
 _MAX_SHEET_LENGTH = 10_000
@@ -12,24 +13,43 @@ _MAX_TOTAL_LENGTH = 20_000
 _MAX_DECLARATIONS_LENGTH = 2000
 _MAX_SELECTORS = 100
 
-_ZERO = r"(?:0*\.)?0++(?:[a-z]+|%)?(?:!important)?;"
-_UNDISPLAYED = re.compile(r";(?:display:none|(?:content-)?visibility:(?:hidden|collapse))")
-_OUT_OF_SIGHT = re.compile(
-    rf";(?:font-size:(?:{_ZERO}|(?:1|0?\.\d+)p[xt]|0?\.0\d*r?em|\d%)|font:0[/a-z]"
-    r"|(?:left|right|top|bottom|inset[a-z-]*|text-indent|margin-left|margin-top):"
-    r"-(?:\d{4}|999|\d{3,}(?:r?em|v[wh]))"
-    r"|(?:left|right):(?:9999|\d{5}|\d{3}vw)|transform:translate[xy]?\(-(?:9999|\d{5})"
-    r"|clip:rect\([01](?:px)?,?[01]|clip-path:inset\((?:50|100)%|transform:scale\(0\))"
+# The values of a property are matched from their start, in lower case and without spaces.
+Patterns = dict[str, re.Pattern[str]]
+
+
+def _patterns(*rules: tuple[str, str]) -> Patterns:
+    return {name: re.compile(values) for names, values in rules for name in names.split()}
+
+
+_ZERO = r"(?:0*\.)?0++(?:[a-z]+|%)?$"
+_FAR_BACK = r"-(?:\d{4}|999|\d{3,}(?:r?em|v[wh]))"
+_UNDISPLAYED = _patterns(("display", "none"), ("visibility content-visibility", "hidden|collapse"))
+_OUT_OF_SIGHT = _patterns(
+    ("font-size", rf"{_ZERO}|(?:1|0?\.\d+)p[xt]|0?\.0\d*r?em|\d%"),
+    ("font", "0[/a-z]"),
+    ("left right", rf"{_FAR_BACK}|9999|\d{{5}}|\d{{3}}vw"),
+    ("top bottom text-indent margin-left margin-top", _FAR_BACK),
+    ("inset inset-block inset-block-start inset-block-end", _FAR_BACK),
+    ("inset-inline inset-inline-start inset-inline-end", _FAR_BACK),
+    ("transform", r"translate[xy]?\(-(?:9999|\d{5})|scale\(0\)"),
+    ("clip", r"rect\([01](?:px)?,?[01]"),
+    ("clip-path", r"inset\((?:50|100)%"),
 )
-_CLIPPED = re.compile(r";overflow(?:-y)?:(?:hidden|clip)")
-_PUSHED_LEFT = re.compile(r"(?=.*;position:(?:absolute|fixed))(?=.*;left:-(\d{3})px)(?=.*;width:(\d{1,3})px)")
-_NO_ROOM = re.compile(rf";(?:max-)?(?:height|width):(?:{_ZERO}|1px)")
-_TRANSPARENT = re.compile(
-    rf";(?:opacity:(?:{_ZERO}|0?\.0[0-4])|color:(?:transparent|(?:rgb|hsl)a\((?:[\d.%]+,){{3}}0\)))"
+_DISPLAY = re.compile(
+    r"none|(?:inline-?)?(?:block|flex|grid|table)|inline|table-(?:row|cell)|contents|list-item"
 )
-_WHITE = re.compile(r":(?:white|#fff|#ffffff|rgb\(255,255,255\));")
+_CLIPPED = _patterns(("overflow overflow-y", "hidden|clip"))
+_NO_ROOM = _patterns(("height width max-height max-width", f"{_ZERO}|1px"))
+_TRANSPARENT = _patterns(
+    ("opacity", rf"{_ZERO}|0?\.0[0-4]"), ("color", r"transparent|(?:rgb|hsl)a\((?:[\d.%]+,){3}0\)")
+)
 _ANIMATED_OR_PAINTED = re.compile("transform|transition|animation|will-change|filter|background-clip")
-_SAME_COLOURS = re.compile(r"(?=.*;color:([#\w]+);)(?=.*;background(?:-color)?:\1;)")
+# Every way to hide has one of these, so a style with none is not parsed.
+_WORTH_PARSING = re.compile(r"none|hidden|collapse|font|-\d{3}|9999|\d{5}|vw|scale|clip|opacity|color")
+_PIXELS = re.compile(r"(-?\d{1,3})px")
+_PLAIN_COLOUR = re.compile(r"[#\w]+")
+_WHITES = frozenset({"white", "#fff", "#ffffff", "rgb(255,255,255)"})
+
 _MAY_HIDE = re.compile(r"none|hidden|transparent|(?:size|font|opacity): ?[01.]|-\d{3}|9999|clip")
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
 _FOR_EVERY_SCREEN = re.compile(r"@media (?:only )?(?:screen|all) ?\{")
@@ -49,34 +69,59 @@ def declared_on(element: Element) -> str:
 @lru_cache(maxsize=1024)
 def hides(declarations: str) -> bool:
     """Whether the declarations keep an element's text from being seen."""
-    style = _squeezed(declarations)
-    return bool(
-        _UNDISPLAYED.search(style)
-        or conceals(declarations)
-        or (_CLIPPED.search(style) and "padding-" not in style and _NO_ROOM.search(style))
-        or (_TRANSPARENT.search(style) and not _ANIMATED_OR_PAINTED.search(style))
-    )
+    return _WORTH_PARSING.search(declarations.lower()) is not None and _hides(_parse(declarations))
 
 
 def conceals(declarations: str) -> bool:
     """Whether they hide in a way that tabs and accordions do not use: by size, place or colour."""
-    style = _squeezed(declarations)
-    pushed = ";left:-" in style and _PUSHED_LEFT.match(style)
-    return bool(
-        _OUT_OF_SIGHT.search(style)
-        or (pushed and int(pushed[1]) >= int(pushed[2]))
-        or (";color:" in style and _SAME_COLOURS.match(_WHITE.sub(":white;", style)))
-    )
+    return _conceals(_parse(declarations))
 
 
 def only_resets_font(declarations: str) -> bool:
     """Whether a zero font size is all that hides. Layouts use it to close gaps between their children."""
-    style = _squeezed(declarations)
-    return ";font-size:0" in style and not hides(style.replace(";font-size:0", ";-:"))
+    style = _parse(declarations)
+    return style.pop("font-size", "").startswith("0") and not _hides(style)
 
 
-def _squeezed(declarations: str) -> str:
-    return f";{''.join(_COMMENT.sub('', declarations).lower().split())};"
+def _parse(declarations: str) -> dict[str, str]:
+    """Each property's winning value."""
+    style = StyleDeclaration.parse(declarations.lower())
+    values = {name: "".join(style[name].split()) for name in style}
+    # A browser ignores a value that it does not know, so that one cannot undo an earlier `none`.
+    if not _DISPLAY.fullmatch(values.get("display", "none")) and "; display: none" in f"; {style.text}":
+        values["display"] = "none"
+    return values
+
+
+def _has(style: dict[str, str], patterns: Patterns) -> bool:
+    return any(patterns[name].match(style[name]) for name in style.keys() & patterns.keys())
+
+
+def _hides(style: dict[str, str]) -> bool:
+    if _has(style, _UNDISPLAYED) or _conceals(style):
+        return True
+    if _has(style, _CLIPPED) and _has(style, _NO_ROOM) and not any("padding-" in name for name in style):
+        return True
+    return _has(style, _TRANSPARENT) and not any(map(_ANIMATED_OR_PAINTED.search, [*style, *style.values()]))
+
+
+def _conceals(style: dict[str, str]) -> bool:
+    return _has(style, _OUT_OF_SIGHT) or _is_pushed_left(style) or _has_its_background_colour(style)
+
+
+def _is_pushed_left(style: dict[str, str]) -> bool:
+    if style.get("position") not in ("absolute", "fixed"):
+        return False
+    left, width = _PIXELS.match(style.get("left", "")), _PIXELS.match(style.get("width", ""))
+    return bool(left and width and -int(left[1]) >= max(int(width[1]), 100))
+
+
+def _has_its_background_colour(style: dict[str, str]) -> bool:
+    colour = style.get("color", "")
+    backgrounds = {style.get("background"), style.get("background-color")}
+    if colour in _WHITES:
+        return not backgrounds.isdisjoint(_WHITES)
+    return colour in backgrounds and _PLAIN_COLOUR.fullmatch(colour) is not None
 
 
 def hiding_selectors(sheets: Iterable[str]) -> list[str]:
@@ -89,6 +134,8 @@ def hiding_selectors(sheets: Iterable[str]) -> list[str]:
             continue
         room -= len(sheet)
         depth = 0
+        # Split here because turbohtml's StyleSheet skips @media and nested rules, which may show an element
+        # again, and tinycss2 takes ten times as long.
         for rule in _FOR_EVERY_SCREEN.sub("", _COMMENT.sub("", sheet)).split("}"):
             *conditions, declarations = rule.split("{")
             depth = max(depth + len(conditions) - 1, 0)

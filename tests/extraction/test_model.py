@@ -6,7 +6,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fetchway.extraction.content.model import SHIPPED
+from fetchway.extraction.content import features, grams
+from fetchway.extraction.content.fingerprint import fingerprint
+from fetchway.extraction.content.model import SHIPPED, shipped_model, stored_fingerprint
 from fetchway.extraction.content.selection import is_plain
 from fetchway.extraction.convert import extract
 from fetchway.extraction.html.page import visible_page
@@ -73,6 +75,26 @@ def test_model_is_small_plain_arrays():
     assert SHIPPED.stat().st_size < 3_000_000
     with np.load(SHIPPED, allow_pickle=False) as arrays:
         assert all(np.isfinite(arrays[name]).all() for name in arrays)
+
+
+def test_model_was_trained_with_this_code():
+    assert stored_fingerprint(SHIPPED).matches(fingerprint()), "Train the model again: see docs/model.md."
+    assert len(shipped_model().network.hidden_weights) == len(fingerprint().probe_means)
+
+
+@pytest.mark.parametrize(
+    ("module", "name", "value"),
+    [
+        (features, "_LANDMARKS", ("main", "article", "aside", "form", "figure", "li")),
+        (features, "find_headline", lambda page: 0),
+        (grams, "_TEXT_BYTES", 60),
+    ],
+    ids=["order", "formula", "grams"],
+)
+def test_fingerprint_follows_the_features(monkeypatch, module, name, value):
+    before = fingerprint()
+    monkeypatch.setattr(module, name, value)
+    assert not fingerprint().matches(before)
 
 
 def prose(days, language="en"):

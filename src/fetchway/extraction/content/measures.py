@@ -16,7 +16,7 @@ TAG_ORDER = (
 )
 TAG_CODES = {tag: code for code, tag in enumerate(TAG_ORDER.split())}
 
-_COUNTED = {
+CHARACTER_KINDS = {
     "stops": ".!?。！？؟।۔",
     "commas": ",;，、；،",
     "digits": "0123456789",
@@ -28,19 +28,19 @@ _COUNTED = {
 }
 _COUNTED_LENGTH = 250
 # Each kind of character adds one to its own byte, so one sum counts all eight kinds.
-_CHARACTER_KINDS = np.zeros(1 << 16, dtype="<u8")
-for _position, _characters in enumerate(_COUNTED.values()):
-    _CHARACTER_KINDS[[ord(character) for character in _characters]] = 1 << (8 * _position)
+_KIND_OF_CHARACTER = np.zeros(1 << 16, dtype="<u8")
+for _position, _characters in enumerate(CHARACTER_KINDS.values()):
+    _KIND_OF_CHARACTER[[ord(character) for character in _characters]] = 1 << (8 * _position)
 
-_TYPE_GROUPS = (
-    {"Article", "BlogPosting", "TechArticle"},
-    {"NewsArticle", "ReportageNewsArticle"},
-    {"Product", "ProductGroup"},
-    {"CollectionPage", "ItemList"},
-    {"DiscussionForumPosting", "QAPage"},
-    {"FAQPage"},
-)
-_OPEN_GRAPH_TYPES = {"website": 1, "product": 2, "product.group": 3, "article": -1}
+TYPE_GROUPS = {
+    "article": ("Article", "BlogPosting", "TechArticle"),
+    "news": ("NewsArticle", "ReportageNewsArticle"),
+    "product": ("Product", "ProductGroup"),
+    "collection": ("CollectionPage", "ItemList"),
+    "thread": ("DiscussionForumPosting", "QAPage"),
+    "faq": ("FAQPage",),
+}
+OPEN_GRAPH_TYPES = {"website": 1, "product": 2, "product.group": 3, "article": -1}
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Measures:
     title_match: Floats
     description_match: Floats
     # For the page.
-    declared: Floats
+    declared: dict[str, int]
 
     def sum_of_ancestors(self, values: NDArray[np.floating]) -> NDArray[np.float64]:
         """For each block, the sum of a value over the boxes that enclose it."""
@@ -79,7 +79,7 @@ def measure(layout: Layout, metadata: Metadata) -> Measures:
     endings = "".join([text[-_COUNTED_LENGTH:] for text in texts]).encode("utf-32-le")
     ending_lengths = np.minimum(lengths, _COUNTED_LENGTH)
     ends = ending_lengths.cumsum()
-    kinds = _CHARACTER_KINDS.take(np.frombuffer(endings, "<u4"), mode="clip")
+    kinds = _KIND_OF_CHARACTER.take(np.frombuffer(endings, "<u4"), mode="clip")
     link_lengths = np.array([block.link_length for block in blocks])
     gram_counts = np.count_nonzero(grams.texts, axis=1).astype(np.float32) + 1
     copies: dict[str, int] = {}
@@ -99,12 +99,9 @@ def measure(layout: Layout, metadata: Metadata) -> Measures:
         title_match=overlap(grams.texts, " ".join(metadata.stated_titles[:2])) / gram_counts,
         description_match=overlap(grams.texts, metadata.description[:250] + metadata.stated_body[:250])
         / gram_counts,
-        declared=np.array(
-            [
-                *(not metadata.types.isdisjoint(group) for group in _TYPE_GROUPS),
-                _OPEN_GRAPH_TYPES.get(metadata.tags.get("og:type", ""), 0),
-                "article:published_time" in metadata.tags,
-            ],
-            dtype=np.float32,
-        ),
+        declared={
+            **{name: not metadata.types.isdisjoint(group) for name, group in TYPE_GROUPS.items()},
+            "open_graph_type": OPEN_GRAPH_TYPES.get(metadata.tags.get("og:type", ""), 0),
+            "published_time": "article:published_time" in metadata.tags,
+        },
     )

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from fetchway.extraction.content.features import Wording, block_features
+from fetchway.extraction.content.fingerprint import Fingerprint, fingerprint
 from fetchway.extraction.content.forest import Forest
 from fetchway.extraction.content.grams import Floats
 from fetchway.extraction.content.measures import Measures
@@ -30,7 +31,8 @@ class Model:
 
     def save(self, path: Path) -> None:
         halved = {name: weights.astype(np.float16) for name, weights in self.wording._asdict().items()}
-        np.savez(path, allow_pickle=False, **halved, **self.forest._asdict(), **self.network._asdict())
+        arrays = halved | self.forest._asdict() | self.network._asdict() | fingerprint()._asdict()
+        np.savez(path, allow_pickle=False, **arrays)
 
     @classmethod
     def load(cls, path: Path) -> "Model":
@@ -38,6 +40,12 @@ class Model:
             wording = Wording(*(arrays[name].astype(np.float32) for name in Wording._fields))
             forest = Forest(*(arrays[name] for name in Forest._fields))
             return cls(wording, forest, Network(*(arrays[name] for name in Network._fields)))
+
+
+def stored_fingerprint(path: Path) -> Fingerprint:
+    """The fingerprint of the code that trained the model in this file."""
+    with np.load(path, allow_pickle=False) as arrays:
+        return Fingerprint(*(arrays[name] for name in Fingerprint._fields))
 
 
 @cache

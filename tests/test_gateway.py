@@ -39,7 +39,7 @@ def test_results_are_frozen_and_plain_as_json(web, site):
     assert page.to_dict()["outline"] == [
         {"level": 1, "heading": "Tide tables", "start_index": 0, "length": 524}
     ]
-    assert set(web.fetch("").to_dict()) == {"ok", "code", "reason", "url", "status", "retry_after"}
+    assert set(web.fetch("").to_dict()) == {"ok", "code", "reason", "url", "status", "retry_after", "detail"}
 
 
 @pytest.mark.parametrize(

@@ -9,16 +9,18 @@ if TYPE_CHECKING:
 
     from fetchway.extraction.convert import extract
     from fetchway.gateway import AsyncGateway
-    from fetchway.results import Document, Hit, Page, Refusal, Results
+    from fetchway.results import Code, Document, Hit, OutlineEntry, Page, Refusal, Results
     from fetchway.settings import ConfigError
     from fetchway.sync import Gateway
 
 __all__ = [
     "AsyncGateway",
+    "Code",
     "ConfigError",
     "Document",
     "Gateway",
     "Hit",
+    "OutlineEntry",
     "Page",
     "Refusal",
     "Results",

@@ -55,6 +55,7 @@ class CallLog:
         elif isinstance(result, Refusal):
             code, reason = result.code.value, one_line(result.reason, 600)
         else:
+            reason = call.stale_reason and one_line(call.stale_reason, 600)
             cached, tokens = int(result.cached), 0 if call.tool == "read" else result.tokens
             title, source = (
                 (result.title, result.source) if isinstance(result, Page) else (None, result.provider)
@@ -78,6 +79,7 @@ class CallLog:
             saved_usd=0.0 if code else to_usd(call.saved_micro_usd),
             run=call.run,
             key=call.caller.name or None,
+            stale=int(bool(reason) and not code),
             fingerprint=call.fingerprint,
             gateway=self._gateway_id,
         )

@@ -49,6 +49,8 @@ class Call:
     saved_micro_usd: int = 0
     tokens_saved: int = 0
     tokens_charged: bool = False
+    # Why an old copy was served, if one was.
+    stale_reason: str | None = None
 
     @property
     def time_left(self) -> float:

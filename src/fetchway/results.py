@@ -4,6 +4,8 @@ from dataclasses import dataclass, field, fields
 from enum import StrEnum
 from typing import Any, Literal
 
+OPENED_BY_LINK = "For more of this page, ask for the same URL as before: its final URL may show another."
+
 
 class Code(StrEnum):
     """Why a call was refused. Each member equals its lower-case name."""
@@ -59,6 +61,8 @@ class Refusal(_Result):
     url: str | None = None
     status: int | None = None
     retry_after: float | None = None
+    # The origin's own words, which are as untrusted as any page.
+    detail: str | None = None
 
 
 @dataclass(frozen=True)
@@ -84,7 +88,7 @@ class Document(_Result):
 
 @dataclass(frozen=True, kw_only=True)
 class Page(_Result):
-    """One view of a fetched page."""
+    """One view of a fetched page. `notes` has what the gateway wants its reader to know about it."""
 
     ok: Literal[True] = field(default=True, init=False)
     url: str
@@ -103,6 +107,7 @@ class Page(_Result):
     source: str
     tokens: int
     cost_usd: float
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -142,10 +147,11 @@ class Refused(Exception):
         url: str | None = None,
         status: int | None = None,
         retry_after: float | None = None,
+        detail: str | None = None,
     ) -> None:
         super().__init__(reason)
         self.code = code
-        self.refusal = Refusal(code, reason, url, status, retry_after)
+        self.refusal = Refusal(code, reason, url, status, retry_after, detail)
 
     @classmethod
     def from_dict(cls, refusal: dict[str, Any]) -> "Refused":
@@ -155,4 +161,5 @@ class Refused(Exception):
             url=refusal["url"],
             status=refusal["status"],
             retry_after=refusal["retry_after"],
+            detail=refusal.get("detail"),
         )

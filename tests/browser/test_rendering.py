@@ -157,3 +157,13 @@ def test_advice_to_use_the_browser_is_given_only_where_it_was_not_tried(browsing
     assert "fetchers" in untried.reason
     assert "still empty in the browser" in tried.reason
     assert "fetchers" not in tried.reason
+
+
+def test_a_shell_behind_a_sign_in_link_is_built_with_its_cookie_and_not_shared(browsing, site):
+    site["/in"] = redirect("/account", **{"Set-Cookie": "user=ann"})
+    site["/account"] = lambda request: shell() if request.headers["Cookie"] else Reply("Sign in", 401)
+    for fetchers in (["direct", "browser"], ["browser"]):
+        web = browsing(fetchers=fetchers, search_providers=["local"])
+        assert has_story(web.fetch(site.url("/in"), max_age=0))
+        assert web.fetch(site.url("/account")).status == 401
+        assert web.search("tide tables").hits == ()

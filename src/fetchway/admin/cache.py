@@ -56,4 +56,4 @@ async def _purge_url(store: Engine, target: urls.Target) -> int:
         removed += await store.write(cache.forget(target.key))
         if entry.kind in cache.REDIRECT_KINDS:
             target = urls.parse(entry.url)
-    return removed
+    return removed + await store.write(cache.forget_opened(target.key, target.url))

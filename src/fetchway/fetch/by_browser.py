@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from fetchway.calls import Call
 from fetchway.fetch.direct import Direct
-from fetchway.fetch.job import MAX_REDIRECTS, Download, Job
+from fetchway.fetch.job import MAX_REDIRECTS, Download, Job, opener
 from fetchway.gates.robots import Permission
 from fetchway.resources import Resources
 from fetchway.results import Code, Refused
@@ -25,6 +25,8 @@ async def download(
 
     call, network, settings = job.call, resources.network, resources.settings
     gates, ledger = _Gates(resources, call, target, permission), Ledger(settings.max_bytes)
+    # The browser has none of the call's cookies, so it goes to get its own.
+    start = job.cookie_source if target.opened_by and job.cookie_source else target
     async with call.until_deadline(f"looking up {target.host}"):
         await network.check_address(target.host)
     async with (
@@ -33,7 +35,7 @@ async def download(
     ):
         async with resources.pacing.turn(call, target, permission.crawl_delay):
             await resources.budgets.charge(call)
-        rendered = await Render(tab, gates, ledger, proxy.password).run(call, target)
+        rendered = await Render(tab, gates, ledger, proxy.password).run(call, start)
 
     final, reply = rendered.final, rendered.reply
     await direct.raise_for_status(call, final, reply)
@@ -41,7 +43,7 @@ async def download(
     entry = Entry(
         *(target.key, "page", final.with_route, target.host, 0),
         source="browser",
-        status=reply.status,
+        opened_by=opener(target, final),
         content_type=one_line(reply.headers.get("content-type", ""), 200) or None,
         private_addresses=" ".join(private),
     )

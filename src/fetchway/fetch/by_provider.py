@@ -1,6 +1,6 @@
 """A provider standing in for the direct fetch, under the same rules."""
 
-from fetchway.fetch.job import Download, Job
+from fetchway.fetch.job import Download, Job, opener
 from fetchway.gates.robots import Permission
 from fetchway.resources import Resources
 from fetchway.rules import urls
@@ -34,6 +34,7 @@ async def download(
     entry = Entry(
         *(target.key, "page", final.url, target.host, 0),
         source=name,
+        opened_by=opener(target, final),
         micro_usd=reply.cost,
         content_type="text/markdown; charset=utf-8",
         title=reply.title and one_line(reply.title, 500),

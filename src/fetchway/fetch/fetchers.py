@@ -6,17 +6,16 @@ from fetchway.fetch import by_browser, by_provider
 from fetchway.fetch.direct import Direct
 from fetchway.fetch.job import Copy, Download, Job
 from fetchway.fetch.renditions import UNREADABLE, Renditions
-from fetchway.fetch.stored import Stored
+from fetchway.fetch.stored import Stored, fetcher_names
 from fetchway.gates.provider_calls import all_failed
 from fetchway.gates.robots import Permission
 from fetchway.providers.base import ProviderFailure
 from fetchway.resources import Resources
 from fetchway.results import Code, Refused
 from fetchway.rules.urls import Target
-from fetchway.settings.model import name_of
 from fetchway.store import cache
 from fetchway.store.cache import REDIRECT_KINDS, Rendition
-from fetchway.store.engine import StoreFailed, Transaction
+from fetchway.store.engine import StoreFailed
 
 logger = logging.getLogger("fetchway")
 
@@ -29,8 +28,7 @@ class Fetchers:
         self._direct = Direct(resources)
 
     def names(self, host: str) -> list[str]:
-        site = self._resources.network.sites.of(host)
-        return [name_of(entry) for entry in (site and site.fetchers) or self._resources.settings.fetchers]
+        return fetcher_names(self._resources, host)
 
     async def fetch(self, job: Job, target: Target, permission: Permission) -> Copy:
         names = self.names(target.host)
@@ -74,10 +72,15 @@ class Fetchers:
         elif download.entry.kind in REDIRECT_KINDS:
             copy = Copy(download.entry)
         else:
-            copy, renditions = await self._renditions.ingest(job, download)
+            copy, renditions = await self._renditions.ingest(job, download, is_last=is_last)
         copy = copy._replace(entry=copy.entry._replace(fetched_at=self._resources.store.now()))
-        await self._keep(self._change(job, download, copy, renditions))
-        return copy
+        copy = copy._replace(not_stored=await self._keep(job, download, copy, renditions))
+        if copy.rendition or copy.is_redirect:
+            return copy
+        # Made after the page is stored, so that a form which cannot be had does not lose the download.
+        return copy._replace(
+            rendition=await self._renditions.render(job.call, copy.entry, job.form, copy.body)
+        )
 
     def _with_facts(self, download: Download, target: Target, permission: Permission) -> Download:
         """Adds what a gateway with another policy needs in order to decide whether it may serve the page."""
@@ -90,22 +93,27 @@ class Fetchers:
         )
         return download._replace(entry=entry, may_store=download.may_store and not permission.forbids_storing)
 
-    def _change(
+    async def _keep(
         self, job: Job, download: Download, copy: Copy, renditions: dict[str, Rendition]
-    ) -> Transaction[object]:
-        # Where a cookie was set or sent, a redirect is true for this call alone.
-        if not download.may_store or (copy.is_redirect and job.cookies):
-            return cache.forget(copy.entry.key)
-        if download.not_modified:
-            return cache.renew(copy.entry)
-        return cache.save(copy.entry, copy.body or b"", renditions, self._resources.settings.cache_size)
-
-    async def _keep(self, change: Transaction[object]) -> None:
+    ) -> str | None:
+        """Why the copy was not stored, if it was not."""
+        settings, store, entry = self._resources.settings, self._resources.store, copy.entry
+        is_marked = entry.no_store and (copy.is_redirect or settings.cache_control == "obey")
         try:
-            await self._resources.store.write(change)
+            # Where a cookie was set or sent, a redirect is true for this call alone.
+            if not download.may_store or is_marked or (copy.is_redirect and job.cookies):
+                await store.write(cache.forget(entry.key))
+                return "it may not be kept"
+            if download.not_modified:
+                await store.write(cache.renew(entry))
+            elif not await store.write(cache.save(entry, copy.body or b"", renditions, settings.cache_size)):
+                logger.warning("A page of %s was not cached: it is larger than `cache_size`.", entry.host)
+                return "it is larger than `cache_size`"
         except StoreFailed as failure:
             # The request was counted, so the caller may as well have the page.
             logger.warning("A page was not cached. %s", failure)
+            return "the store failed"
+        return None
 
 
 def _cause(setback: Refused | ProviderFailure) -> str:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from fetchway.arguments import FetchArguments
 from fetchway.calls import Call
 from fetchway.results import Refused
+from fetchway.rules.urls import Target, is_same_page
 from fetchway.store.cache import REDIRECT_KINDS, Entry, Rendition
 
 if TYPE_CHECKING:
@@ -24,6 +25,9 @@ class Job:
     visited: set[str] = field(default_factory=set)
     # Cookies live for one call.
     cookies: "CookieJar | None" = None
+    # The hop that set the first cookie, and the URLs up to it. Whoever asks for one of those gets it too.
+    cookie_source: Target | None = None
+    before_cookie: frozenset[str] = frozenset()
     # One unit pays for the direct request and all of its redirects.
     has_paid_for_direct: bool = False
 
@@ -36,6 +40,20 @@ class Job:
             return "full links" if self.arguments.links else "full"
         return "links" if self.arguments.links else MAIN
 
+    def follow(self, target: Target, onward: Target) -> Target:
+        """The hop after a redirect from `target`."""
+        self.visited.add(target.url)
+        onward = onward._replace(fragment=onward.fragment or target.fragment)
+        if not self.cookies:
+            return onward
+        if self.cookie_source is None:
+            self.cookie_source, self.before_cookie = target, frozenset(self.visited)
+        from yarl import URL  # Slow to import, and a hit never needs it.
+
+        if onward.url in self.before_cookie or not self.cookies.filter_cookies(URL(onward.url, encoded=True)):
+            return onward
+        return onward._replace(opened_by=self.cookie_source.key)
+
 
 class Copy(NamedTuple):
     """A page or a redirect, ready to serve. `body` is the compressed source, where it is at hand."""
@@ -45,6 +63,8 @@ class Copy(NamedTuple):
     cached: bool = False
     stale: bool = False
     body: bytes | None = None
+    # Why it was not stored.
+    not_stored: str | None = None
 
     @property
     def is_redirect(self) -> bool:
@@ -62,3 +82,8 @@ class Download(NamedTuple):
     if_still_a_shell: Refused | None = None
     # False if the page's final URL passed robots.txt on other terms, so that each reader checks both again.
     shares_clearance: bool = True
+
+
+def opener(target: Target, final: Target) -> str:
+    """For a fetcher that follows redirects out of sight, where any of them may have signed it in."""
+    return target.opened_by or ("" if is_same_page(target, final) else target.key)

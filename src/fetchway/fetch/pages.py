@@ -1,6 +1,7 @@
 """The view of a page that the caller asked for."""
 
 import json
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import starmap
 from typing import Any
@@ -10,10 +11,10 @@ from fetchway.reading import passages, views
 from fetchway.reading.tokens import estimate_tokens
 from fetchway.reading.views import View
 from fetchway.resources import Resources
-from fetchway.results import OutlineEntry, Page
+from fetchway.results import OPENED_BY_LINK, OutlineEntry, Page
 from fetchway.rules.days import iso
 from fetchway.rules.money import to_usd
-from fetchway.store.cache import Rendition
+from fetchway.store.cache import SOURCE_ONLY, Rendition
 
 # Past these lengths the work would hold up the loop for longer than a trip to a worker takes.
 _LONGEST_QUERIED_INLINE = 20_000
@@ -45,7 +46,21 @@ async def view(resources: Resources, job: Job, copy: Copy, fragment: str) -> Pag
         source=entry.source,
         tokens=estimate_tokens(shown.text),
         cost_usd=to_usd(call.micro_usd),
+        notes=tuple(_notes(job, copy, shown)),
     )
+
+
+def _notes(job: Job, copy: Copy, shown: View) -> Iterator[str]:
+    if copy.entry.kind == SOURCE_ONLY and job.form != RAW:
+        yield "No main content was found. If scripts build this page, their text is missing."
+    if shown.truncated or job.arguments.start_index:
+        if copy.entry.opened_by:
+            yield OPENED_BY_LINK
+        if copy.not_stored:
+            yield (
+                f"This page was not stored, because {copy.not_stored}. Each further call downloads it again, "
+                "so prefer a `query` or a larger `max_length` to many slices."
+            )
 
 
 async def _show(resources: Resources, job: Job, rendition: Rendition, fragment: str) -> View:

@@ -39,9 +39,7 @@ class FetchPipeline:
             copy = await self.stored.fresh(job, target) or await self._from_origin(job, target)
             if not copy.is_redirect:
                 break
-            job.visited.add(target.url)
-            onward = urls.parse(copy.entry.url)
-            target = onward._replace(fragment=onward.fragment or target.fragment)
+            target = job.follow(target, urls.parse(copy.entry.url))
         else:
             reason = f"The URL redirects more than {MAX_REDIRECTS} times. Use another source."
             refused = Refused(Code.TOO_MANY_REDIRECTS, reason)
@@ -76,6 +74,7 @@ class FetchPipeline:
             if is_origin_failure(refused):
                 call.deadline += max(_TIME_FOR_STALE_COPY - call.time_left, 0.0)
                 if copy := await self.stored.stale(job, target):
+                    call.stale_reason = str(refused)
                     return copy
             raise
 

@@ -25,19 +25,27 @@ class Renditions:
         """The name under which a rendition is stored. A new extractor misses it, and extracts again."""
         return form + self._suffix
 
-    async def ingest(self, job: Job, download: Download) -> tuple[Copy, dict[str, Rendition]]:
-        """The copy for this caller, and every rendition that was made on the way."""
+    async def ingest(
+        self, job: Job, download: Download, *, is_last: bool
+    ) -> tuple[Copy, dict[str, Rendition]]:
+        """The copy, with this caller's rendition if that was made, and the renditions to store."""
         entry = download.entry._replace(revision=cache.new_revision())
         try:
             main, body = await self._convert(job.call, "ingest", download.body, entry, MAIN)
         except Refused as refused:
-            if job.form != RAW or refused.code not in UNREADABLE or not download.body:
-                if refused.code == Code.NEEDS_JAVASCRIPT and download.if_still_a_shell:
-                    raise download.if_still_a_shell from None
-                raise
-            source, body = await self._convert(job.call, "ingest", download.body, entry, RAW)
-            raw = _rendition(source, entry)
-            return Copy(entry._replace(kind=SOURCE_ONLY), raw, body=body), {self.variant(RAW): raw}
+            is_unreadable = refused.code in UNREADABLE
+            if refused.code == Code.NEEDS_JAVASCRIPT and download.if_still_a_shell:
+                refused = download.if_still_a_shell
+            # The whole page may have text where it has no main content, and no other fetcher is left.
+            is_enough = job.form == RAW or (job.arguments.full and is_last and refused.code in UNREADABLE)
+            if not (is_enough and is_unreadable and download.body):
+                raise refused from None
+            try:
+                source, body = await self._convert(job.call, "ingest", download.body, entry, job.form)
+            except Refused as second:
+                raise (refused if second.code in UNREADABLE else second) from None
+            made = _rendition(source, entry)
+            return Copy(entry._replace(kind=SOURCE_ONLY), made, body=body), {self.variant(job.form): made}
         if main["refresh_to"]:
             onward = urls.follow(urls.parse(entry.url), main["refresh_to"])
             if onward.url != entry.url or job.cookies:
@@ -47,11 +55,8 @@ class Renditions:
                     Code.NO_CONTENT, "The page is empty, and only reloads itself. Use another source."
                 )
         entry = entry._replace(kind=main["kind"], tokens_saved=main["tokens_saved"])
-        made = {self.variant(MAIN): _rendition(main, entry)}
-        if job.form != MAIN:
-            wanted, _ = await self._convert(job.call, "render", body, entry, job.form)
-            made[self.variant(job.form)] = _rendition(wanted, entry)
-        return Copy(entry, made[self.variant(job.form)], body=body), made
+        made = _rendition(main, entry)
+        return Copy(entry, made if job.form == MAIN else None, body=body), {self.variant(MAIN): made}
 
     async def render(
         self, call: Call, entry: Entry, form: str, body: bytes | None = None

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 from fetchway.fetch.fetchers import Fetchers
-from fetchway.fetch.job import RAW, Job
+from fetchway.fetch.job import Job
 from fetchway.gates.pacing import HostPaused
 from fetchway.resources import Resources
 from fetchway.results import Code, Refused
@@ -35,7 +35,10 @@ class Setbacks:
         except Refused as refused:
             is_our_pacing = refused.code == Code.RATE_LIMITED and refused.refusal.status is None
             was_hurried = refused.code == Code.TIMEOUT and not had_fair_time
-            if call.outbound and not (refused.code in _ABOUT_ONE_CALLER or is_our_pacing or was_hurried):
+            # A caller who is told that the page is not ready will ask again, and must reach the site.
+            is_pending = refused.code == Code.HTTP_ERROR and refused.refusal.status == 202
+            is_lasting = not (is_our_pacing or was_hurried or is_pending)
+            if call.outbound and is_lasting and refused.code not in _ABOUT_ONE_CALLER:
                 await self.remember(job, target, refused)
             raise
 
@@ -52,9 +55,10 @@ class Setbacks:
             self._resources.settings.outcome_digest,
             self._resources.network.sites.credentials(target.host),
             self._fetchers.names(target.host),
-            job.form == RAW,
+            job.arguments.raw,
+            job.arguments.full,
         )
-        return urls.digest(f"{target.with_route} {circumstances}")
+        return urls.digest(f"{target.key} {circumstances}")
 
 
 def is_origin_failure(refused: Refused) -> bool:

@@ -9,6 +9,7 @@ from fetchway.resources import Resources
 from fetchway.results import Code, Refused
 from fetchway.rules import freshness, urls
 from fetchway.rules.urls import Target
+from fetchway.settings.model import name_of
 from fetchway.store import cache
 from fetchway.store.cache import REDIRECT_KINDS, SOURCE_ONLY, Entry
 
@@ -51,12 +52,12 @@ class Stored:
         except Refused:
             return False
         is_cleared = self._resources.robots.accepts(entry.robots_clearance) and not self._is_forbidden(entry)
-        return is_cleared and self._could_reach(entry)
+        return is_cleared and self._could_reach(entry) and not (entry.opened_by or self._must_not_keep(entry))
 
     async def _find(self, job: Job, target: Target, max_age: float | None) -> Copy | None:
         form = job.form
         entry, rendition = await cache.find(self._resources.store, target.key, self._renditions.variant(form))
-        if entry is None or not self._could_reach(entry) or (entry.kind == SOURCE_ONLY and form != RAW):
+        if entry is None or not self._could_reach(entry) or not self._suits(job, entry):
             return None
         is_redirect = entry.kind in REDIRECT_KINDS
         # A chain that returns to a URL has picked up a cookie on the way, and gets another answer now.
@@ -64,7 +65,7 @@ class Stored:
             return None
         age = job.call.began_at - entry.fetched_at
         lifetime = freshness.lifetime(
-            entry.kind, self._settings, self._resources.network.sites.of(target.host)
+            entry.kind, entry.max_age, self._settings, self._resources.network.sites.of(target.host)
         )
         if max_age is None:
             max_age = lifetime + (freshness.PAGING_GRACE if job.arguments.start_index else 0)
@@ -75,7 +76,21 @@ class Stored:
             rendition = await self._renditions.render(job.call, entry, form)
             if rendition is None:
                 return None
-        return Copy(entry, rendition, cached=True, stale=self._settings.offline and age >= lifetime)
+        is_stale = self._settings.offline and age >= lifetime
+        if is_stale:
+            job.call.stale_reason = "`offline` is on."
+        return Copy(entry, rendition, cached=True, stale=is_stale)
+
+    def _suits(self, job: Job, entry: Entry) -> bool:
+        # Earlier releases stored these replies as pages.
+        if entry.status in (202, 206) or self._must_not_keep(entry):
+            return False
+        if entry.kind != SOURCE_ONLY or job.form == RAW:
+            return True
+        return job.arguments.full and entry.source == fetcher_names(self._resources, entry.host)[-1]
+
+    def _must_not_keep(self, entry: Entry) -> bool:
+        return bool(entry.no_store) and self._settings.cache_control == "obey"
 
     async def _check_policy(self, call: Call, target: Target, entry: Entry) -> None:
         places = [target]
@@ -98,6 +113,11 @@ class Stored:
         return entry.credentials == network.sites.credentials(entry.host) and all(
             network.guard.rules.permits(*pair.split("=")) for pair in entry.private_addresses.split()
         )
+
+
+def fetcher_names(resources: Resources, host: str) -> list[str]:
+    site = resources.network.sites.of(host)
+    return [name_of(entry) for entry in (site and site.fetchers) or resources.settings.fetchers]
 
 
 def forbidden_by_signal(target: Target) -> Refused:

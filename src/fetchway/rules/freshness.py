@@ -1,16 +1,52 @@
 """How long a stored copy may be used, and what a site says about when to come back."""
 
+import re
+from collections.abc import Mapping
 from datetime import UTC
 from email.utils import parsedate_to_datetime
+from typing import NamedTuple
 
 from fetchway.settings import Settings, Site
 
 # A reader in the middle of a page keeps that copy, since offsets in a newer one would not match.
 PAGING_GRACE = 3600.0
 _LONGEST_RETRY_AFTER = 365 * 86400.0
+_DIRECTIVE = re.compile(r'([\w-]+)\s*(?:=\s*("[^"]*"|[^,;\s]*))?')
 
 
-def lifetime(kind: str, settings: Settings, site: Site | None) -> float:
+class CacheControl(NamedTuple):
+    no_store: bool
+    max_age: float | None
+
+
+def cache_control(headers: Mapping[str, str]) -> CacheControl:
+    """What a reply allows a shared cache, by RFC 9111."""
+    directives = dict(_DIRECTIVE.findall(headers.get("cache-control", "").lower()))
+    # With a list of header names, `private` and `no-cache` cover only those headers.
+    unqualified = {name for name, value in directives.items() if not value}
+    varies_by_anything = "*" in map(str.strip, headers.get("vary", "").split(","))
+    given = directives.get("s-maxage", directives.get("max-age"))
+    max_age = None if given is None else max(_seconds(given) - _seconds(headers.get("age", "")), 0.0)
+    return CacheControl(
+        no_store=bool(unqualified & {"no-store", "private"}) or varies_by_anything,
+        max_age=0.0 if "no-cache" in unqualified else max_age,
+    )
+
+
+def _seconds(value: str) -> float:
+    digits = value.strip('" ')
+    return float(digits[:12]) if digits.isdecimal() else 0.0
+
+
+def lifetime(kind: str, max_age: float | None, settings: Settings, site: Site | None) -> float:
+    """`max_age` is the origin's. It always binds a temporary redirect, whose target may soon expire."""
+    ttl = _ttl(kind, settings, site)
+    if max_age is not None and (settings.cache_control == "obey" or kind == "detour"):
+        return min(ttl, max_age)
+    return ttl
+
+
+def _ttl(kind: str, settings: Settings, site: Site | None) -> float:
     if site and site.ttl is not None:
         return site.ttl
     if kind == "detour":

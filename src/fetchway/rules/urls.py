@@ -44,10 +44,12 @@ class Target(NamedTuple):
     origin: str
     host: str
     fragment: str
+    # The key of the link whose cookie is sent here. What it opens is kept apart from the public page.
+    opened_by: str = ""
 
     @property
     def key(self) -> str:
-        return digest(self.with_route)
+        return digest(f"{self.with_route} {self.opened_by}" if self.opened_by else self.with_route)
 
     @property
     def has_route(self) -> bool:
@@ -107,6 +109,15 @@ def follow(base: Target, location: str) -> Target:
         cause = refused.refusal.reason.removesuffix(_ADVICE).rstrip()
     reason = f"The site redirects to a URL that cannot be followed, so use another source. {cause}"
     raise Refused(Code.INVALID_REQUEST, reason)
+
+
+def is_same_page(first: Target, second: Target) -> bool:
+    """Whether a redirect between them only settles the scheme, `www.` or a closing slash."""
+
+    def bare(target: Target) -> tuple[str, str]:
+        return target.host.removeprefix("www."), target.with_route.removeprefix(target.origin).rstrip("/")
+
+    return bare(first) == bare(second)
 
 
 def found_in(text: str) -> list[str]:

@@ -49,7 +49,7 @@ async def find(
     return Answer(provider, found, notes, entry.micro_usd, cached=True)
 
 
-def save(resources: Resources, request: SearchRequest, answer: Answer) -> Transaction[None]:
+def save(resources: Resources, request: SearchRequest, answer: Answer) -> Transaction[bool]:
     hits = [(hit.title, hit.url, hit.snippet, hit.published) for hit in answer.hits]
     entry = Entry(
         *(_key(resources, answer.provider, request), "search", "", "", resources.store.now()),

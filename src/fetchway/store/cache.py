@@ -42,6 +42,11 @@ class Entry(NamedTuple):
     # A digest of the site headers that were sent, if any.
     credentials: str = ""
     forbids_ai_input: int = 0
+    # What Cache-Control said: for how many seconds a shared cache may use the reply, or that it may not.
+    max_age: float | None = None
+    no_store: int = 0
+    # The key of the link that led here, if the page may show only to those who have that link.
+    opened_by: str = ""
 
 
 class Rendition(NamedTuple):
@@ -94,7 +99,8 @@ async def body_of(store: Engine, entry: Entry) -> bytes | None:
     return rows[0][0] if rows else None
 
 
-def save(entry: Entry, body: bytes, renditions: dict[str, Rendition], cap: int) -> Transaction[None]:
+def save(entry: Entry, body: bytes, renditions: dict[str, Rendition], cap: int) -> Transaction[bool]:
+    """False if the entry alone is larger than the cap."""
     yield from lock()
     replaced = yield from execute("DELETE FROM cache WHERE key = $1 RETURNING size", entry.key)
     freed = replaced[0][0] if replaced else 0
@@ -102,22 +108,27 @@ def save(entry: Entry, body: bytes, renditions: dict[str, Rendition], cap: int) 
     size = _ROW_OVERHEAD + len(entry.url) + len(body) + sum(map(_size, rows))
     if size > cap:
         yield from grow(-freed, cap)
-        return
+        return False
     yield from execute(_INSERT_ENTRY, *entry, size, int(entry.kind not in PAGE_KINDS))
     if body:
         yield from execute("INSERT INTO bodies VALUES ($1, $2)", entry.key, body)
     for row in rows:
         yield from execute(_INSERT_RENDITION, *row)
     yield from grow(size - freed, cap)
+    return True
 
 
 def add_rendition(entry: Entry, variant: str, rendition: Rendition, cap: int) -> Transaction[None]:
     yield from lock()
     row = _rendition_row(entry, variant, rendition)
-    is_stored = yield from execute(
-        "SELECT 1 FROM cache WHERE key = $1 AND revision = $2", entry.key, entry.revision
+    # One that took its own entry past the cap would evict the page.
+    has_room = yield from execute(
+        "SELECT 1 FROM cache WHERE key = $1 AND revision = $2 AND size <= $3",
+        entry.key,
+        entry.revision,
+        cap - _size(row),
     )
-    if is_stored and (yield from execute(_INSERT_RENDITION, *row)):
+    if has_room and (yield from execute(_INSERT_RENDITION, *row)):
         yield from execute("UPDATE cache SET size = size + $2 WHERE key = $1", entry.key, _size(row))
         yield from grow(_size(row), cap)
 
@@ -126,14 +137,19 @@ def renew(entry: Entry) -> Transaction[None]:
     """Records that the origin has confirmed the stored copy."""
     yield from execute(
         """UPDATE cache SET fetched_at = $3, etag = $4, last_modified = $5, robots_clearance = $6,
-        forbids_ai_input = $7 WHERE key = $1 AND revision = $2""",
+        forbids_ai_input = $7, max_age = $8, no_store = $9 WHERE key = $1 AND revision = $2""",
         *(entry.key, entry.revision, entry.fetched_at, entry.etag, entry.last_modified),
-        *(entry.robots_clearance, entry.forbids_ai_input),
+        *(entry.robots_clearance, entry.forbids_ai_input, entry.max_age, entry.no_store),
     )
 
 
 def forget(key: str) -> Transaction[int]:
     return (yield from _remove("key = $1", key))
+
+
+def forget_opened(key: str, url: str) -> Transaction[int]:
+    """The pages that are kept for one link alone, by that link's key or by their own URL."""
+    return (yield from _remove("opened_by = $1 OR (opened_by <> '' AND url = $2)", key, url))
 
 
 def forget_domain(domain: str) -> Transaction[int]:

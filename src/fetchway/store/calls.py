@@ -30,9 +30,18 @@ class LogRow(NamedTuple):
     saved_usd: float
     run: str | None
     key: str | None
+    # An old copy stood in for the origin. `reason` then says why.
+    stale: int = 0
     # The same for identical calls of one run. With `gateway`, it lets other processes count repeats.
     fingerprint: int | None = None
     gateway: int | None = None
+
+    @property
+    def outcome(self) -> str:
+        """A refusal's code, or else stale, hit or miss."""
+        return self.code or (
+            "stale" if self.stale else "hit" if self.cached and not self.outbound else "miss"
+        )
 
 
 class Filter(NamedTuple):
@@ -52,8 +61,9 @@ class Filter(NamedTuple):
 
 
 OUTCOMES = {
-    "hit": "cached = 1 AND outbound = 0",
-    "miss": "code IS NULL AND (cached = 0 OR outbound > 0)",
+    "hit": "cached = 1 AND outbound = 0 AND stale = 0",
+    "stale": "stale = 1",
+    "miss": "code IS NULL AND stale = 0 AND (cached = 0 OR outbound > 0)",
     "refused": "code IS NOT NULL",
 }
 SHOWN_COLUMNS = ("id", *LogRow._fields[:-2])

@@ -98,7 +98,16 @@ def _first_tables(dialect: Dialect) -> list[str]:
     return [*_TABLES.format_map(_TYPES[dialect]).split(";"), *_WORD_INDEX[dialect]]
 
 
-MIGRATIONS = [_first_tables]
+def _second_format(dialect: Dialect) -> list[str]:
+    return [
+        "ALTER TABLE cache ADD max_age DOUBLE PRECISION",
+        "ALTER TABLE cache ADD no_store INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE cache ADD opened_by TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE calls ADD stale INTEGER NOT NULL DEFAULT 0",
+    ]
+
+
+MIGRATIONS = [_first_tables, _second_format]
 
 _HAS_VERSION: dict[Dialect, str] = {
     "sqlite": "SELECT 1 FROM sqlite_master WHERE name = 'schema_version'",

@@ -63,7 +63,7 @@ def _figures(row: LogRow) -> Row:
     return (
         *(
             1,
-            row.cached and not row.outbound,
+            row.outcome == "hit",
             row.code is not None,
             row.outbound,
             row.tokens,

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-from fetchway.results import Hit, Page, Refusal, Results
+from fetchway.results import OPENED_BY_LINK, Hit, Page, Refusal, Results
 from fetchway.rules.days import in_words
 
 _FRAME_LIKE = re.compile(r"[<＜](?=[\s/\u200b-\u200f\u2060]{0,20}untrusted)", re.IGNORECASE)
@@ -22,7 +22,8 @@ _CARRIED_OVER = ("section", "max_length", "links", "full", "raw")
 def render_refusal(refusal: Refusal, *, quotes_page: bool = False) -> str:
     wait = f" (retry after {in_words(refusal.retry_after)})" if refusal.retry_after else ""
     reason = f"\n{_framed(refusal.reason)}" if quotes_page else f" {_defused(refusal.reason)}"
-    return f"Refused, {refusal.code}{wait}:{reason}"
+    detail = f"\nThe site said:\n{_framed(refusal.detail)}" if refusal.detail else ""
+    return f"Refused, {refusal.code}{wait}:{reason}{detail}"
 
 
 def render_page(page: Page, given: Mapping[str, Any], now: float) -> str:
@@ -36,8 +37,10 @@ def render_page(page: Page, given: Mapping[str, Any], now: float) -> str:
         entries = (f"{entry.start_index} {'#' * entry.level} {entry.heading}" for entry in page.outline)
         parts.append("[Outline, with each heading's start_index]\n" + "\n".join(entries))
     lines = [f"URL: {page.url}", f"Fetched: {fetched}", _framed("\n\n".join(filter(None, parts)))]
+    lines += map(_defused, page.notes)
     if page.next_index is not None:
-        onward = {"url": page.url, "start_index": page.next_index}
+        url = given["url"] if OPENED_BY_LINK in page.notes else page.url
+        onward = {"url": url, "start_index": page.next_index}
         onward |= {name: given[name] for name in _CARRIED_OVER if given.get(name)}
         lines.append(
             f"The page has {page.total_length:,} characters. "

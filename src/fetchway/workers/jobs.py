@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from fetchway import words
-from fetchway.extraction import convert, media
+from fetchway.extraction import convert, errors, media
 from fetchway.reading import passages, sharing, views
 from fetchway.reading.tokens import estimate_tokens
 from fetchway.results import OutlineEntry
@@ -14,6 +14,7 @@ from fetchway.rules.text import one_line
 from fetchway.zstd import zstd
 
 _MAX_LINKS = 5000
+_LONGEST_ERROR_TEXT = 10_000
 
 
 def ingest(body: bytes, **options: Any) -> tuple[dict[str, Any], bytes]:
@@ -68,8 +69,11 @@ def _link_keys(body: bytes, url: str, content_type: str | None) -> str:
     return " ".join(urls.keys_of(links[:_MAX_LINKS]))
 
 
-def is_challenge(body: bytes, content_type: str | None) -> tuple[bool, bytes]:
-    return convert.is_challenge(body, content_type), b""
+def read_error(body: bytes, content_type: str | None, may_be_challenge: bool) -> tuple[list[Any], bytes]:
+    """Whether an error reply is a check for humans, and otherwise what it says."""
+    if may_be_challenge and convert.is_challenge(body, content_type):
+        return [True, ""], b""
+    return [False, one_line(errors.error_text(body, content_type) or "", _LONGEST_ERROR_TEXT)], b""
 
 
 def view(text: bytes, **options: Any) -> tuple[list[Any], bytes]:
@@ -96,5 +100,5 @@ def index_words(_: bytes, pages: list[tuple[str | None, str]]) -> tuple[list[str
 
 
 JOBS: dict[str, Callable[..., tuple[Any, bytes]]] = {
-    job.__name__: job for job in (ingest, render, is_challenge, view, share, snippet, index_words)
+    job.__name__: job for job in (ingest, render, read_error, view, share, snippet, index_words)
 }

@@ -34,6 +34,8 @@ def show_refusal(refusal: Refusal, as_json: bool) -> None:
         show_json(refusal.to_dict())
     else:
         tell(f"{refusal.url + ': ' if refusal.url else ''}{refusal.code}: {refusal.reason}")
+        if refusal.detail:
+            tell(f"The site said: {refusal.detail}")
 
 
 def show_table(

@@ -52,6 +52,8 @@ def _show_fetched(result: Page | Refusal, as_json: bool, *, with_header: bool) -
         show(f"==> {result.url} <==\n{result.text}\n" if with_header else result.text)
         if result.stale:
             tell(f"[A stale copy from {result.fetched_at}.]")
+        for note in result.notes:
+            tell(f"[{note}]")
         if result.next_index is not None:
             tell(f"[{result.total_length:,} characters in all. Read on: --start-index {result.next_index}]")
             if result.outline and not with_header:

@@ -86,7 +86,7 @@ def log(options: Namespace) -> int:
     )[::-1]
     if options.json:
         for row in rows:
-            show_json(row | {"cached": bool(row["cached"])})
+            show_json(row | {"cached": bool(row["cached"]), "stale": bool(row["stale"])})
     elif rows:
         header = ("Time (UTC)", "Tool", "Outcome", "ms", "Tokens", "Cost", "Run", "URL or query")
         show_table(header, map(_log_line, rows), text_columns=(0, 1, 2, 6, 7))
@@ -96,7 +96,7 @@ def log(options: Namespace) -> int:
 
 
 def _log_line(row: dict[str, Any]) -> tuple[object, ...]:
-    outcome = row["code"] or ("cached" if row["cached"] else row["source"])
+    outcome = row["code"] or ("stale" if row["stale"] else "cached" if row["cached"] else row["source"])
     figures = (round(row["latency_ms"]), row["tokens"], dollars(row["cost_usd"]))
     return (
         row["at"][:19].replace("T", " "),

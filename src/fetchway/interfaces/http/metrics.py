@@ -45,8 +45,7 @@ class Metrics:
         self._rejections: Counter[int] = Counter()
 
     def count_call(self, row: LogRow) -> None:
-        outcome = row.code or ("hit" if row.cached and not row.outbound else "miss")
-        tally, seconds = self._tallies[row.key, row.tool, outcome], row.latency_ms / 1000
+        tally, seconds = self._tallies[row.key, row.tool, row.outcome], row.latency_ms / 1000
         tally.buckets[bisect_left(_BUCKETS, seconds)] += 1
         tally.seconds += seconds
         tally.outbound += row.outbound
@@ -71,7 +70,7 @@ class Metrics:
             if caller.admin or key == caller.name:
                 by_outcome[tool, outcome] += sum(tally.buckets)
                 by_tool.setdefault(tool, []).append(tally)
-        meaning = "Calls, by outcome: hit, miss or a refusal's code."
+        meaning = "Calls, by outcome: hit, miss, stale or a refusal's code."
         calls = CounterMetricFamily("fetchway_calls", meaning, labels=["tool", "outcome"])
         for labels, count in sorted(by_outcome.items()):
             calls.add_metric(labels, count)

@@ -1,0 +1,29 @@
+"""What the body of an error reply says."""
+
+import json
+
+from fetchway.extraction import convert, media
+from fetchway.results import Refused
+
+
+def error_text(content: bytes, content_type: str | None) -> str | None:
+    """A page's visible text, or an API's message."""
+    try:
+        media_type = media.media_type(content, content_type)
+        if media_type == media.HTML:
+            return convert.convert(content, url=None, content_type=content_type).text.lstrip("# ")
+        text = convert.decode(content, content_type)
+    except Refused:
+        return None
+    try:
+        return _message(json.loads(text))
+    except (ValueError, RecursionError):
+        return text
+
+
+def _message(value: object) -> str:
+    """A lone field's text. Several fields stay JSON, since any of them may be the one that helps."""
+    inner = value
+    while isinstance(inner, dict | list) and len(inner) == 1:
+        [inner] = inner.values() if isinstance(inner, dict) else inner
+    return inner if isinstance(inner, str) else json.dumps(value, ensure_ascii=False)

@@ -4,6 +4,7 @@ To add a feature, add its name and values to one of the dictionaries here, then 
 """
 
 from collections.abc import Iterable
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,14 +35,19 @@ class Wording(NamedTuple):
 
 def block_features(page: Measures, wording: Wording) -> Floats:
     """One row for each feature, and one column for each block."""
-    features = named_features(page, wording)
-    matrix = np.empty((len(features), len(page.size)), dtype=np.float32)
-    for row, values in enumerate(features.values()):
+    rows = [values for group in _feature_groups(page, wording).values() for values in group.values()]
+    matrix = np.empty((len(rows), len(page.size)), dtype=np.float32)
+    for row, values in enumerate(rows):
         matrix[row] = values
     return matrix
 
 
-def named_features(page: Measures, wording: Wording) -> Features:
+def feature_names(page: Measures, wording: Wording) -> list[str]:
+    """The name of each row of `block_features`. They are the same for every page."""
+    return [f"{group}.{name}" for group, named in _feature_groups(page, wording).items() for name in named]
+
+
+def _feature_groups(page: Measures, wording: Wording) -> dict[str, Features]:
     grams, size = page.grams, page.size
     label_scale = row_scale(grams.labels)
     box_score = (wording.ancestors.take(grams.labels).sum(axis=1) * label_scale)[grams.box_label]
@@ -66,7 +72,7 @@ def named_features(page: Measures, wording: Wording) -> Features:
         "text_score": text,
         "likely": likely / size,
     }
-    groups: dict[str, Features] = {
+    return {
         "block": {**own, "nearest_score": nearest, "ancestor_score": ancestry},
         "text": _text_features(page, copies),
         "ancestors": _ancestor_features(page, box_score),
@@ -76,11 +82,15 @@ def named_features(page: Measures, wording: Wording) -> Features:
         "scope": _scope_features(page, running, box_score, near_score[grams.box_label], is_heading),
         "page": _page_features(page, running[:, -1]),
     }
-    return {f"{group}.{name}": values for group, named in groups.items() for name, values in named.items()}
 
 
 def _rows(prefix: str, names: Iterable[str], rows: Iterable[Column | float]) -> Features:
-    return {prefix + name: row for name, row in zip(names, rows, strict=True)}
+    return dict(zip(_prefixed(prefix, *names), rows, strict=True))
+
+
+@cache
+def _prefixed(prefix: str, *names: str) -> list[str]:
+    return [prefix + name for name in names]
 
 
 def nearest_labels(page: Measures) -> list[tuple[Indexes, float]]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fetchway.extraction.content.features import Wording, block_features, named_features
+from fetchway.extraction.content.features import Wording, block_features, feature_names
 from fetchway.extraction.content.forest import LEAVES
 from fetchway.extraction.content.grams import BITS, Floats
 from fetchway.extraction.content.measures import (
@@ -49,7 +49,7 @@ def fingerprint() -> Fingerprint:
     page = measure(visible.layout, visible.metadata)
     # Arbitrary fixed weights, so that the scores depend on how grams are hashed.
     wording = Wording(*np.sin(np.arange(3 << BITS)).astype(np.float32).reshape(3, -1))
-    names = list(named_features(page, wording))
+    names = feature_names(page, wording)
     described = ascii((names, BITS, LEAVES, TAG_ORDER, CHARACTER_KINDS, TYPE_GROUPS, OPEN_GRAPH_TYPES))
     return Fingerprint(
         digest=np.frombuffer(hashlib.sha256(described.encode()).digest(), dtype=np.uint8),

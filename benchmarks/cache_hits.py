@@ -54,7 +54,7 @@ async def fill(location: str, pages: list[Stored], count: int) -> None:
             entry = entry._replace(key=digest(url), url=url, host=url.split("/")[2], private_addresses="")
             yield from cache.save(entry, b"", {variant: rendition}, CACHE_SIZE)
 
-    engine = store.connect(location, patience=600)
+    engine = store.connect(location, timeout=600)
     for start in range(0, count, SMALL):
         await engine.write(save(range(start, start + SMALL)))
     await engine.close()
@@ -68,7 +68,7 @@ def hits(gateway: AsyncGateway, count: int) -> Callable[[], Awaitable[None]]:
             page = await gateway.fetch(url)
             assert page.ok
             assert page.cached
-        await gateway._service.resources.log.flush()
+        await gateway._backend.components.log.flush()
 
     return make
 

@@ -15,7 +15,7 @@ from aiohttp import web
 from origin import SETTINGS
 
 from fetchway import AsyncGateway
-from fetchway.zstd import zstd
+from fetchway.runtime.zstd import zstd
 
 MEGABYTE = b" " * 10**6
 CASES = (

@@ -46,7 +46,7 @@ async def measure(origin: Origin, location: str) -> None:
     # A high rate rather than none, so that each new page books its turn as it would in use.
     async with AsyncGateway(store=location, **SETTINGS | {"host_rate": 10**6}) as gateway:
         await gateway.fetch_many(origin.urls("warm-up", 32))
-        urls, store = origin.urls("new", PAGES), gateway._service.store
+        urls, store = origin.urls("new", PAGES), gateway._backend.components.store
         await report("new pages", PAGES, lambda number: gateway.fetch(urls[number]))
         stored = [page.url for page in await gateway.fetch_many(urls) if page.ok]
         await report("hits", HITS, lambda number: gateway.fetch(stored[number % len(stored)]))

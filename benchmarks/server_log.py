@@ -100,7 +100,7 @@ def _write(batch: list[LogRow], now: float) -> Transaction[None]:
 
 
 async def fill(location: str, count: int) -> None:
-    engine, now = store.connect(location, patience=120), time.time()
+    engine, now = store.connect(location, timeout=120), time.time()
     try:
         await engine.open()
         made = rows(count, now)

@@ -7,18 +7,18 @@ import time
 
 from fastapi import Request, Response
 
+from fetchway.backends.local import LocalBackend
 from fetchway.interfaces.http.app import build
 from fetchway.interfaces.http.framework import App
 from fetchway.interfaces.http.limits import Limits
 from fetchway.interfaces.http.listening import Server
-from fetchway.service import Service
 from fetchway.settings import Settings
 
 
 async def serve(store: str) -> None:
     local = {"contact": "benchmark@example.com", "allow_private": ["127.0.0.1"], "daily_budget": None}
-    service = Service(Settings.model_validate({"store": store, "search_providers": ["local"], **local}))
-    guard, constant = build(service, Limits()), b""
+    backend = LocalBackend(Settings.model_validate({"store": store, "search_providers": ["local"], **local}))
+    guard, constant = build(backend, Limits()), b""
     app = guard.app
     assert isinstance(app, App)
 
@@ -46,9 +46,9 @@ async def serve(store: str) -> None:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         print(listener.getsockname()[1], flush=True)
         try:
-            await Server(guard, Limits(), service.settings.timeout).serve([listener])
+            await Server(guard, Limits(), backend.settings.timeout).serve([listener])
         finally:
-            await service.close()
+            await backend.close()
 
 
 if __name__ == "__main__":

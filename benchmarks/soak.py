@@ -74,7 +74,7 @@ async def measure(origin: Origin, path: Path, calls: int) -> None:
         for report in range(1, REPORTS + 1):
             await asyncio.gather(*(agent.work(calls // REPORTS // CALLERS) for _ in range(CALLERS)))
             own, workers = megabytes_in_use(origin)
-            [(cached,)] = await gateway._service.store.read("SELECT size FROM cache_total")
+            [(cached,)] = await gateway._backend.components.store.read("SELECT size FROM cache_total")
             wal, file = (Path(f"{path}{suffix}").stat().st_size / 1e6 for suffix in ("-wal", ""))
             print(
                 f"{report * calls // REPORTS:7}  {time.perf_counter() - began:7.0f}  {own:10.0f}"

@@ -9,6 +9,7 @@ import json
 import os
 import re
 import tempfile
+from enum import Enum
 from pathlib import Path
 
 import fetchway
@@ -48,6 +49,9 @@ def python_facts(folder):
 
 
 def _class(name, kind):
+    if issubclass(kind, Enum):
+        yield from (f"{name}.{member.name} is {member.value}" for member in kind)
+        return
     yield from _signature(name, kind)
     for member in dir(kind):
         if (member in PROTOCOLS or not member.startswith("_")) and callable(getattr(kind, member)):

@@ -60,7 +60,7 @@ def test_a_bad_argument_is_a_refusal_that_names_it(web, site, arguments):
 
 
 def test_a_bug_is_a_refusal_and_its_traceback_is_logged(web, site, monkeypatch, caplog):
-    monkeypatch.setattr("fetchway.reading.views.read_on", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr("fetchway.reading.views.window_for", lambda *_, **__: 1 / 0)
     assert web.fetch(site.serve("/tides", article())).code == "internal_error"
     assert "ZeroDivisionError: division by zero" in caplog.text
 

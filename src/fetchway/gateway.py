@@ -6,12 +6,14 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, Self, TypedDict, Unpack
 
+from fetchway.backends.base import Backend
+from fetchway.backends.local import LocalBackend
+from fetchway.calls.arguments import Recency
 from fetchway.results import Page, Refusal, Results
-from fetchway.service import Service
 from fetchway.settings import load_settings
-from fetchway.tools import definitions, dispatch
+from fetchway.tools import definitions
+from fetchway.tools.table import FETCH, SEARCH, TRUST, USAGE
 
-Recency = Literal["day", "week", "month", "year"]
 ToolStyle = Literal["openai", "openai-responses", "anthropic"]
 
 
@@ -34,7 +36,7 @@ class AsyncGateway:
     """
 
     def __init__(self, *, config: str | os.PathLike[str] | None = None, **settings: Any) -> None:
-        self._service = Service(load_settings(config, **settings))
+        self._backend: Backend = LocalBackend(load_settings(config, **settings))
 
     async def fetch(
         self,
@@ -51,14 +53,12 @@ class AsyncGateway:
         run: str | None = None,
     ) -> Page | Refusal:
         """A page as Markdown: its start, the passages that answer `query`, or one `section`."""
-        view = {"query": query, "section": section, "start_index": start_index, "max_length": max_length}
-        form = {"links": links, "full": full, "raw": raw}
-        return await self._service.fetch({"url": url, **view, **form, "max_age": max_age, "run": run})
+        return await self._backend.call(FETCH, _given(locals()))
 
     async def fetch_many(self, urls: Iterable[str], **options: Unpack[FetchOptions]) -> list[Page | Refusal]:
         """One result for each URL, in order. A URL's deadline starts when its turn at its host comes."""
         listed = [urls] if isinstance(urls, str) else urls
-        return await asyncio.gather(*self._service.start_fetches(listed, options))
+        return await asyncio.gather(*self._backend.start_fetches(listed, options))
 
     async def search(
         self,
@@ -75,38 +75,39 @@ class AsyncGateway:
         run: str | None = None,
     ) -> Results | Refusal:
         """Hits for a query. `read` also fetches that many of them, and returns their best passages."""
-        size = {"count": count, "read": read, "max_length": max_length}
-        filters = {"recency": recency, "language": language}
-        domains = {"include_domains": include_domains, "exclude_domains": exclude_domains}
-        return await self._service.search(
-            {"query": query, **size, **filters, **domains, "max_age": max_age, "run": run}
-        )
+        return await self._backend.call(SEARCH, _given(locals()))
 
     async def trust(self, text: str, *, run: str) -> None:
         """Lets the run fetch the URLs in a user's message, under `known_urls_only`. Not for models."""
-        if refusal := await self._service.trust({"text": text, "run": run}):
+        if refusal := await self._backend.call(TRUST, {"text": text, "run": run}):
             logging.getLogger("fetchway").warning("No URL was trusted. %s", refusal.reason)
 
     async def usage(self, days: int = 7) -> dict[str, Any]:
         """Where the calls, tokens and money went, as `fetchway usage --json` prints it."""
-        return await self._service.usage(days)
+        report = await self._backend.call(USAGE, {"days": days})
+        return report.to_dict() if isinstance(report, Refusal) else report
 
     def tools(self, style: ToolStyle) -> list[dict[str, Any]]:
         """The definitions of `fetch` and `search`, for a model API."""
-        return definitions.in_style(self._service.settings, style)
+        return definitions.in_style(self._backend.settings, style)
 
     async def call_tool(
         self, name: str, arguments: Mapping[str, Any] | str, *, run: str | None = None
     ) -> str:
         """Carries out a model's tool call, and returns the text to hand back to it."""
-        return (await dispatch.call_tool(self._service, name, arguments, run)).text
+        return (await self._backend.call_for_model(name, arguments, run)).text
 
     async def close(self) -> None:
         """Waits for the calls in flight, writes the log and stops the workers."""
-        await self._service.close()
+        await self._backend.close()
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *_: object) -> None:
         await self.close()
+
+
+def _given(parameters: dict[str, Any]) -> dict[str, Any]:
+    """A method's arguments, from its `locals()`, so that each is named only in its signature."""
+    return {name: value for name, value in parameters.items() if name != "self"}

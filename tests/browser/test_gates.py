@@ -5,10 +5,11 @@ import ssl
 import pytest
 import trustme
 
-from fetchway.calls import Caller
+from fetchway.backends.local import LocalBackend
+from fetchway.calls.context import Caller
 from fetchway.rules.domains import DomainLists
-from fetchway.service import Service
 from fetchway.settings import Settings
+from fetchway.tools.table import FETCH
 from tests.browser.conftest import BROWSER
 from tests.browser.pages import has_story, shell
 from tests.site import Reply, Site, redirect, text
@@ -75,20 +76,20 @@ async def test_a_callers_own_lists_hold_and_spoil_the_page_for_nobody_else(site,
     likes = site.serve("/likes", shell(f"await import('{other_site.url('/app.js')}').finally(show)"))
     moves = site.serve("/moves", redirect(other_site.url()))
     limited = Caller("limited", domains=DomainLists(block=("127.0.0.2",), owner="this key's"))
-    service = Service(Settings(**LOCAL | BROWSER | {"store": store, "allow_private": BOTH}))
+    backend = LocalBackend(Settings(**LOCAL | BROWSER | {"store": store, "allow_private": BOTH}))
     try:
         for url in (needs, moves):
-            refusal = await service.fetch({"url": url}, limited)
+            refusal = await backend.call(FETCH, {"url": url}, limited)
             assert refusal.code == "blocked_domain"
             assert "127.0.0.2 is in this key's `block_domains`" in refusal.reason
-        assert has_story(await service.fetch({"url": likes}, limited))
+        assert has_story(await backend.call(FETCH, {"url": likes}, limited))
         assert other_site.connections == 0
         for url in (needs, likes):
-            page = await service.fetch({"url": url})
+            page = await backend.call(FETCH, {"url": url})
             assert has_story(page)
             assert not page.cached
     finally:
-        await service.close()
+        await backend.close()
 
 
 def test_a_sites_headers_go_to_that_site_alone(browsing, site, other_site):

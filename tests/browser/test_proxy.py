@@ -10,13 +10,13 @@ from fetchway.rules.addresses import AddressRules
 from fetchway.settings import Settings
 from fetchway.web.browser.ledger import Ledger
 from fetchway.web.browser.proxy import USER, Proxy
-from fetchway.web.guard import Guard
+from fetchway.web.guard import SsrfGuard
 from tests.site import Reply
 
 
 @pytest.fixture
 async def proxy():
-    guard = Guard(AddressRules(("127.0.0.1/32",)))
+    guard = SsrfGuard(AddressRules(("127.0.0.1/32",)))
     async with Proxy(Settings(), guard, lambda _: None, Ledger(10**6)) as running:
         yield running
     guard.close()

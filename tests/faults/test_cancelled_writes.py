@@ -30,7 +30,7 @@ def cancel_at_each_write(request, monkeypatch):
     def watched(write):
         async def watching(store, transaction):
             nonlocal writes_left
-            if call and transaction.gi_frame.f_globals["__name__"] != "fetchway.call_log":
+            if call and transaction.gi_frame.f_globals["__name__"] != "fetchway.accounting.call_log":
                 writes_left -= 1
                 if writes_left == 0:
                     asyncio.get_running_loop().call_soon(cancel, call)

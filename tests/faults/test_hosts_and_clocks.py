@@ -5,7 +5,7 @@ from datetime import datetime
 import pytest
 
 from fetchway import AsyncGateway
-from fetchway.gates.pacing import CONNECTIONS_PER_HOST
+from fetchway.gates.rate_limits import CONNECTIONS_PER_HOST
 from fetchway.store.postgres import Postgres
 from fetchway.store.sqlite import SQLite
 from tests.support import LOCAL, outbound_calls, query, until

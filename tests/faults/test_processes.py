@@ -116,7 +116,7 @@ def test_a_dead_holders_url_becomes_fetchable_and_its_workers_end(site, store, g
 
 
 def test_a_live_holder_keeps_its_url_for_longer_than_one_lease(site, gateway, monkeypatch):
-    monkeypatch.setattr("fetchway.gates.flights.LEASE", 2.0)
+    monkeypatch.setattr("fetchway.gates.single_flight.LEASE_SECONDS", 2.0)
 
     def slow(_request):
         time.sleep(3.5)

@@ -24,7 +24,9 @@ def test_a_worker_killed_during_a_job(started, site):
     with ThreadPoolExecutor(1) as thread:
         call = thread.submit(web.fetch, site.url("/page"))
         wait_until(
-            lambda: site.count("/page") and not web._own_runner().gateway._service.resources.workers._idle
+            lambda: (
+                site.count("/page") and not web._own_runner().gateway._backend.components.workers._roster.idle
+            )
         )
         worker.kill()
         assert call.result().code == "internal_error"

@@ -7,7 +7,7 @@ import zlib
 import brotli
 import pytest
 
-from fetchway.zstd import zstd
+from fetchway.runtime.zstd import zstd
 from tests.site import PARAGRAPHS, Reply, article, redirect
 from tests.support import outbound_calls, query
 

@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from fetchway import AsyncGateway
-from fetchway.gates.locks import NamedPlaces
+from fetchway.runtime.semaphores import KeyedSemaphore
 from fetchway.store import leases
 from tests.site import text
 from tests.support import LOCAL, until
@@ -24,7 +24,7 @@ async def test_callers_that_waited_for_a_request_take_no_lease(store, site, monk
     async with AsyncGateway(store=store, **LOCAL) as web:
         await web.fetch(site.url("/first"))
         leased = record_names(monkeypatch, leases, "take", 0)
-        queued = record_names(monkeypatch, NamedPlaces, "hold", 1)
+        queued = record_names(monkeypatch, KeyedSemaphore, "hold", 1)
         crowd = asyncio.gather(*(web.fetch(site.url("/page")) for _ in range(30)))
         await until(lambda: leased and queued.count(leased[0]) == 30)
         gate.set()

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from fetchway.gates.pacing import BURST
+from fetchway.gates.rate_limits import BURST
 from tests.site import Reply, article, text
 from tests.support import outbound_calls
 

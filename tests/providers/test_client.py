@@ -92,7 +92,7 @@ async def test_a_closed_port_is_an_outage(searcher, site):
     provider, _ = searcher("deepseek")
     site.close()
     failure = await failure_of(provider.search(TIDES))
-    assert (failure.reason, failure.rest) == ("deepseek could not be reached: the connection failed.", 30)
+    assert (failure.reason, failure.cooldown) == ("deepseek could not be reached: the connection failed.", 30)
 
 
 @pytest.mark.parametrize(
@@ -108,7 +108,7 @@ async def test_a_broken_response_is_an_outage_that_shows_no_key(searcher, reply,
     provider, fake = searcher("deepseek")
     fake.reply = reply
     failure = await failure_of(provider.search(TIDES))
-    assert (failure.rest, failure.__context__.__context__) == (30, None)
+    assert (failure.cooldown, failure.__context__.__context__) == (30, None)
     assert KEY not in "".join(traceback.format_exception(failure)) + caplog.text
 
 
@@ -123,7 +123,7 @@ async def test_max_bytes_bounds_a_reply_which_is_still_billed(searcher, fetcher,
     provider, fake = searcher("deepseek", max_bytes=10_000)
     fake.reply = reply
     failure = await failure_of(provider.search(TIDES))
-    assert "max_bytes" in failure.reason and (failure.cost, failure.rest) == (750, 0)
+    assert "max_bytes" in failure.reason and (failure.cost, failure.cooldown) == (750, 0)
     provider, fake = fetcher("deepseek", max_bytes=10_000)
     fake.reply = reply
     failure = await failure_of(provider.fetch(URL, fresh=False))

@@ -72,7 +72,7 @@ async def test_no_results_is_an_answer_with_a_warning(provider, library):
 async def test_errors_rest_it(provider, library, error):
     library.return_value.text.side_effect = error
     failure = await failure_of(provider.search(TIDES))
-    assert (failure.reason, failure.rest) == (f"ddgs failed ({type(error).__name__}).", 30)
+    assert (failure.reason, failure.cooldown) == (f"ddgs failed ({type(error).__name__}).", 30)
 
 
 @pytest.mark.parametrize("results", [None, "tides", [1], [{"link": URL}]])

@@ -115,7 +115,7 @@ async def test_the_providers_own_errors_are_free_and_blame_no_site(fetcher, name
     provider, fake = fetcher(name)
     fake.reply = error(name, kind)
     failure = await failure_of(provider.fetch(URL, fresh=False))
-    assert (failure.rest, failure.cost, failure.target) == (rest, 0, None)
+    assert (failure.cooldown, failure.cost, failure.target) == (rest, 0, None)
 
 
 @pytest.mark.parametrize(
@@ -134,7 +134,7 @@ async def test_errors_of_one_provider(fetcher, name, reply, rest):
     provider, fake = fetcher(name)
     fake.reply = reply
     failure = await failure_of(provider.fetch(URL, fresh=False))
-    assert (failure.rest, failure.cost, failure.target) == (rest, 0, None)
+    assert (failure.cooldown, failure.cost, failure.target) == (rest, 0, None)
 
 
 @pytest.mark.parametrize(("name", "cost"), [("firecrawl", 5000), ("jina", 250), ("tavily", 0), ("exa", 0)])
@@ -145,7 +145,7 @@ async def test_a_sites_status_inside_a_200_is_the_sites(fetcher, name, cost, sta
     failure = await failure_of(provider.fetch(URL, fresh=False))
     refusal = failure.target.refusal
     assert refusal.code == ("rate_limited" if status == 429 else "http_error")
-    assert (refusal.status, refusal.url, failure.rest, failure.cost) == (status, URL, 0, cost)
+    assert (refusal.status, refusal.url, failure.cooldown, failure.cost) == (status, URL, 0, cost)
 
 
 def tavily_failure(words):
@@ -196,7 +196,7 @@ async def test_a_pages_failure_does_not_rest_the_provider(fetcher, name, reply, 
     provider, fake = fetcher(name)
     fake.reply = reply
     failure = await failure_of(provider.fetch(URL, fresh=False))
-    assert (failure.target.code, failure.target.refusal.status, failure.rest) == (code, status, 0)
+    assert (failure.target.code, failure.target.refusal.status, failure.cooldown) == (code, status, 0)
 
 
 async def test_jinas_other_warnings_leave_the_page(fetcher):
@@ -270,7 +270,7 @@ async def test_firecrawl_is_not_sent_a_page_that_costs_more_than_is_reserved(fet
     provider, fake = fetcher("firecrawl")
     failure = await failure_of(provider.fetch(url, fresh=False))
     assert "30 credits" in failure.reason
-    assert (failure.rest, failure.cost, fake.requests) == (0, 0, [])
+    assert (failure.cooldown, failure.cost, fake.requests) == (0, 0, [])
     assert (await provider.fetch("https://linux.com/", fresh=False)).markdown == MARKDOWN
     assert (await fetcher("firecrawl", {"price": 0})[0].fetch(url, fresh=False)).markdown == MARKDOWN
 
@@ -279,7 +279,7 @@ async def test_deepseek_is_not_sent_a_url_past_its_limit(fetcher):
     provider, fake = fetcher("deepseek")
     failure = await failure_of(provider.fetch(URL + "x" * 8192, fresh=False))
     assert "8192" in failure.reason
-    assert (failure.rest, fake.requests) == (0, [])
+    assert (failure.cooldown, fake.requests) == (0, [])
 
 
 @pytest.mark.parametrize(

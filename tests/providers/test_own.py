@@ -71,7 +71,7 @@ async def test_an_exception_is_a_free_failure_whose_message_is_withheld(own, kin
     searcher, fetcher = own(broken, price=1)
     for call, rest in ((searcher.search(TIDES), 30), (fetcher.fetch(URL, fresh=False), 0)):
         failure = await failure_of(call)
-        assert (failure.cost, failure.rest) == (0, rest)
+        assert (failure.cost, failure.cooldown) == (0, rest)
         assert KEY not in "".join(traceback.format_exception(failure))
     assert "mine raised" in caplog.text and KEY not in caplog.text
     assert kind is not ValueError or "test_own.py" in caplog.text

@@ -48,7 +48,7 @@ async def test_account_faults_rest_the_provider_for_long(searcher, name, kind, w
     fake.reply = error(name, kind)
     failure = await failure_of(provider.search(TIDES))
     assert words in failure.reason
-    assert (failure.rest, failure.cost) == (900, 0)
+    assert (failure.cooldown, failure.cost) == (900, 0)
 
 
 @every
@@ -69,7 +69,7 @@ async def test_errors_are_free_and_rest_by_their_kind(searcher, name, kind, head
         rest, words = 900, "limiter"
     failure = await failure_of(provider.search(TIDES))
     assert failure.reason.startswith(name) and words in failure.reason
-    assert (failure.rest, failure.cost, failure.target) == (rest, 0, None)
+    assert (failure.cooldown, failure.cost, failure.target) == (rest, 0, None)
 
 
 @pytest.mark.parametrize(
@@ -110,7 +110,7 @@ async def test_errors_of_one_provider(searcher, name, reply, rest, words):
     fake.reply = reply
     failure = await failure_of(provider.search(TIDES))
     assert words in failure.reason
-    assert (failure.rest, failure.cost) == (rest, 0)
+    assert (failure.cooldown, failure.cost) == (rest, 0)
 
 
 @every

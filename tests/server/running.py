@@ -8,10 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 
 from fetchway.admin import keys
+from fetchway.backends.local import LocalBackend
 from fetchway.interfaces.cli.running import with_store
 from fetchway.interfaces.http.app import build
 from fetchway.interfaces.http.listening import Server
-from fetchway.service import Service
 from fetchway.settings import Settings
 from tests.support import wait_until
 
@@ -23,9 +23,9 @@ class RunningServer:
         self.port = self._listener.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}"
         self._clients = []
-        self.service = Service(Settings(**settings))
-        self.guard = build(self.service, limits)
-        self._server = Server(self.guard, limits, self.service.settings.timeout)
+        self.backend = LocalBackend(Settings(**settings))
+        self.guard = build(self.backend, limits)
+        self._server = Server(self.guard, limits, self.backend.settings.timeout)
         self._thread = threading.Thread(target=asyncio.run, args=(self._serve(),), daemon=True)
         self._thread.start()
         wait_until(lambda: self._server.started)
@@ -35,7 +35,7 @@ class RunningServer:
         try:
             await self._server.serve([self._listener])
         finally:
-            await self.service.close()
+            await self.backend.close()
 
     def key(self, name, **limits):
         return self._with_store(lambda store: keys.create(store, {"name": name, **limits}))

@@ -3,9 +3,9 @@ import json
 
 import pytest
 
+from fetchway.backends.local import LocalBackend
 from fetchway.interfaces.http.app import build
 from fetchway.interfaces.http.limits import Limits
-from fetchway.service import Service
 from fetchway.settings import Settings
 from tests.mcp_client import each_protocol, is_error, over_http
 from tests.site import PARAGRAPHS
@@ -51,12 +51,12 @@ async def test_cancelling_a_request_cancels_its_call(site, store, protocol, capl
     incoming, outgoing = asyncio.Queue(), asyncio.Queue()
     incoming.put_nowait({"type": "http.request", "body": json.dumps(call).encode()})
 
-    service = Service(Settings(store=store, timeout=200, **LOCAL))
-    request = asyncio.create_task(build(service, Limits())(scope, incoming.get, outgoing.put))
+    backend = LocalBackend(Settings(store=store, timeout=200, **LOCAL))
+    request = asyncio.create_task(build(backend, Limits())(scope, incoming.get, outgoing.put))
     await until(lambda: site.count("/slow"))
     request.cancel()
     # Closing waits for the calls in flight.
-    await asyncio.wait_for(asyncio.gather(asyncio.wait([request]), service.close()), 30)
+    await asyncio.wait_for(asyncio.gather(asyncio.wait([request]), backend.close()), 30)
     assert request.cancelled()
     assert query(store, "SELECT code FROM calls") == [("cancelled",)]
     assert not [record for record in caplog.records if record.levelname == "ERROR"]

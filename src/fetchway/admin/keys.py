@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from fetchway.arguments import Arguments
-from fetchway.calls import Caller
+from fetchway.calls.arguments import Arguments
+from fetchway.calls.context import Caller
 from fetchway.results import Code, Refused
 from fetchway.rules.days import iso
 from fetchway.rules.domains import DomainLists

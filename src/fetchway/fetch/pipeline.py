@@ -1,116 +1,165 @@
-"""The fetch pipeline. A redirect or meta refresh goes round the same loop, so each hop meets every gate."""
+"""The fetch pipeline. A redirect or meta refresh goes round the same loop, so each hop meets every gate.
 
-from contextlib import AbstractAsyncContextManager, suppress
+The numbered steps are those of "One hop of a fetch" in docs/architecture.md.
+"""
 
-from fetchway.arguments import FetchArguments
-from fetchway.calls import Call
-from fetchway.fetch import pages
-from fetchway.fetch.fetchers import Fetchers
-from fetchway.fetch.job import LINK_KEYS, MAX_REDIRECTS, Copy, Job
-from fetchway.fetch.renditions import Renditions
-from fetchway.fetch.setbacks import Setbacks, is_origin_failure
-from fetchway.fetch.stored import Stored
-from fetchway.resources import Resources
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+from fetchway.calls.arguments import FetchArguments
+from fetchway.calls.context import Call
+from fetchway.fetch.context import MAX_REDIRECTS, FetchContext, Variant
+from fetchway.fetch.converter import Converter
+from fetchway.fetch.fallback import Fallback
+from fetchway.fetch.fetchers.base import Fetcher, Hop
+from fetchway.fetch.negative_cache import NegativeCache, is_origin_failure
+from fetchway.fetch.page_cache import Copy, PageCache
+from fetchway.fetch.texts import Evicted
+from fetchway.fetch.views import PageViewer
+from fetchway.gates.bundle import Gates
+from fetchway.providers.base import ProviderFailure
 from fetchway.results import Code, Page, Refused
 from fetchway.rules import urls
 from fetchway.rules.urls import Target
-from fetchway.store import cache
+from fetchway.store.engine import Engine
+from fetchway.store.lookups import read_together
+from fetchway.web.sites import Sites
 
 # An origin that hangs uses up the deadline, and a view of the old copy may still need a worker.
 _TIME_FOR_STALE_COPY = 1.0
 
 
+@dataclass(frozen=True, kw_only=True)
 class FetchPipeline:
-    def __init__(self, resources: Resources) -> None:
-        self._resources = resources
-        self.renditions = Renditions(resources)
-        self.stored = Stored(resources, self.renditions)
-        self._fetchers = Fetchers(resources, self.renditions, self.stored)
-        self._setbacks = Setbacks(resources, self._fetchers)
+    store: Engine
+    sites: Sites
+    gates: Gates
+    cache: PageCache
+    failures: NegativeCache
+    fetchers: Mapping[str, Fetcher]
+    converter: Converter
+    viewer: PageViewer
 
-    async def fetch(self, call: Call, arguments: FetchArguments, first: Target) -> Page:
-        resources, job, target = self._resources, Job(call, arguments), first
-        if resources.settings.known_urls_only:
-            await resources.known_urls.check(call, first)
-        for _ in range(MAX_REDIRECTS + 1):
-            resources.check_host(call, target.host)
-            if target.has_route and "browser" not in self._fetchers.names(target.host):
-                target = target._replace(fragment="")  # Only a browser would build another page for it.
-            copy = await self.stored.fresh(job, target) or await self._from_origin(job, target)
-            if not copy.is_redirect:
-                break
-            target = job.follow(target, urls.parse(copy.entry.url))
-        else:
-            reason = f"The URL redirects more than {MAX_REDIRECTS} times. Use another source."
-            refused = Refused(Code.TOO_MANY_REDIRECTS, reason)
-            if call.outbound:
-                await self._setbacks.remember(job, first, refused)
-            raise refused
-        if resources.settings.known_urls_only:
-            await self._learn_links(call, copy)
-        return await pages.view(resources, job, copy, target.fragment)
-
-    async def _from_origin(self, job: Job, target: Target) -> Copy:
-        resources, call = self._resources, job.call
-        if resources.settings.offline:
-            raise Refused(
-                Code.NOT_CACHED, "`offline` is on, and this page is not stored. Use a page that is."
-            )
+    async def fetch(self, call: Call, arguments: FetchArguments) -> Page:
+        target = urls.parse(arguments.url)
+        call.url, call.domain = target.url, target.host
+        if call.run:
+            await self.gates.repeats.check(call, vars(arguments) | {"url": target.written})
         try:
-            await self._setbacks.raise_if_recent(job, target)
-            if not job.has_paid_for_direct and (shared := await self._check_headroom(job, target)):
-                return shared
-            await resources.pacing.check_hold(call, target)
-            await self._check_address(call, target)
-            resources.warn_if_anonymous()
-            resources.workers.warm_up()
-            permission = await resources.robots.check(call, target)
-            async with self._alone(job, target) as copy:
-                if copy:
-                    return copy
-                async with self._setbacks.remembering(job, target):
-                    return await self._fetchers.fetch(job, target, permission)
-        except Refused as refused:
-            if is_origin_failure(refused):
-                call.deadline += max(_TIME_FOR_STALE_COPY - call.time_left, 0.0)
-                if copy := await self.stored.stale(job, target):
-                    call.stale_reason = str(refused)
-                    return copy
-            raise
+            return (await self.read(call, arguments, target))[0]
+        except Evicted:
+            return (await self.read(call, arguments, target))[0]
 
-    def _alone(self, job: Job, target: Target) -> AbstractAsyncContextManager[Copy | None]:
-        async def look() -> Copy | None:
-            if not (copy := await self.stored.fresh(job, target)):
-                await self._setbacks.raise_if_recent(job, target)
+    async def read(self, call: Call, arguments: FetchArguments, first: Target) -> tuple[Page, Copy]:
+        """Follows redirects to the page. Its copy has the whole text."""
+        fetch, target = FetchContext(call, arguments, Variant.wanted_by(arguments)), first
+        if self.gates.known_urls.is_on:
+            await self.gates.known_urls.check(call, first)
+        for _ in range(MAX_REDIRECTS + 1):
+            if target.has_route and "browser" not in self.sites.fetchers(target.host):
+                target = target._replace(fragment="")  # Only a browser would build another page for it.
+            copy = await self._hop(fetch, target)
+            if not copy.is_redirect:
+                if self.gates.known_urls.is_on:
+                    await self._learn_links(call, copy)
+                return await self.viewer.view(fetch, copy, target.fragment), copy
+            target = fetch.follow(target, urls.parse(copy.entry.url))
+        reason = f"The URL redirects more than {MAX_REDIRECTS} times. Use another source."
+        await self.failures.remember(fetch, first, refused := Refused(Code.TOO_MANY_REDIRECTS, reason))
+        raise refused
+
+    async def _hop(self, fetch: FetchContext, target: Target) -> Copy:
+        call = fetch.call
+        self.gates.hosts.check(call, target.host)  # 1
+        if copy := await self.cache.fresh(fetch, target):  # 2
+            return copy
+        if call.offline:
+            reason = "This page is not stored, and `offline` or the request forbids a fetch. Use one that is."
+            raise Refused(Code.NOT_CACHED, reason)
+        try:
+            return await self._miss(fetch, target)
+        except Refused as refused:
+            if not is_origin_failure(refused):
+                raise
+            call.deadline += max(_TIME_FOR_STALE_COPY - call.time_left, 0.0)
+            if not (copy := await self.cache.stale(fetch, target)):  # 14
+                raise
+            call.stale_reason = str(refused)
             return copy
 
-        return self._resources.flights.alone(job.call, target.key, look)
-
-    async def _check_headroom(self, job: Job, target: Target) -> Copy | None:
-        """Refuses a caller with no budget, unless the last unit is fetching this very page for another."""
+    async def _miss(self, fetch: FetchContext, target: Target) -> Copy:
+        call, gates = fetch.call, self.gates
+        failure, cooldown, robots_file, *balances = await read_together(
+            self.store,
+            self.failures.lookup(fetch, target),
+            gates.rate_limiter.cooldown_lookup(target),
+            gates.robots.file_lookup(target),
+            *gates.budgets.balance_lookups(call),
+        )
+        self.failures.raise_if_found(failure)  # 3
         try:
-            await self._resources.budgets.check_headroom(job.call)
-        except Refused as refused:
-            if refused.code == Code.BUDGET_EXCEEDED:
-                async with self._alone(job, target) as copy:
-                    if copy:
-                        return copy
-            raise
-        return None
+            if not fetch.has_paid_for_direct:
+                gates.budgets.check_headroom(call, balances)  # 4
+        except Refused as out_of_budget:
+            return await self._from_another_call(fetch, target, out_of_budget)
+        gates.rate_limiter.check_cooldown(call, target, cooldown)  # 5
+        await gates.hosts.check_address(call, target.host)  # 6
+        self.converter.warm_up()
+        verdict = await gates.robots.check(call, target, robots_file)  # 7
+        async with gates.single_flight.lock(call, target.key):  # 8
+            is_stored, failure = await read_together(
+                self.store, self.cache.presence_lookup(target), self.failures.lookup(fetch, target)
+            )
+            if is_stored and (copy := await self.cache.fresh(fetch, target)):  # 9
+                return copy
+            self.failures.raise_if_found(failure)
+            expired = await self.cache.to_revalidate(fetch, target) if is_stored else None
+            async with self.failures.remembering(fetch, target):
+                return await self._try_fetchers(
+                    Hop(fetch, target, verdict, expired and expired.entry), expired
+                )
 
-    async def _check_address(self, call: Call, target: Target) -> None:
-        try:
-            async with call.until_deadline(f"looking up {target.host}"):
-                await self._resources.network.check_address(target.host)
-        except Refused as refused:
-            # A name that does not resolve here is for robots.txt and each fetcher to meet in their own way.
-            if refused.code != Code.NETWORK_ERROR:
-                raise
+    async def _try_fetchers(self, hop: Hop, expired: Copy | None) -> Copy:
+        call, names = hop.fetch.call, self.sites.fetchers(hop.target.host)
+        fallback = Fallback(names)
+        for name in fallback:
+            try:
+                copy = await self._download(
+                    self.fetchers[name], hop._replace(is_last=name == names[-1]), expired
+                )
+                if copy.text or copy.is_redirect:
+                    return copy
+                # After the page is stored, so that a variant which cannot be had does not lose the download.
+                return copy._replace(text=await self.cache.text_of(call, copy, hop.fetch.variant))
+            except (Refused, ProviderFailure) as failure:
+                fallback.record(name, failure)
+        raise fallback.refusal()
+
+    async def _download(self, fetcher: Fetcher, hop: Hop, expired: Copy | None) -> Copy:
+        call, target, crawl_delay = hop.fetch.call, hop.target, hop.verdict.crawl_delay
+        async with (
+            fetcher.prepare(hop) as attempt,
+            self.gates.permits.for_page(call, target, crawl_delay, attempt.price) as permit,  # 10
+        ):
+            download = await attempt.download(permit)  # 11
+        conversion = await self.converter.convert(hop, download)  # 12
+        copy = await self.cache.put(hop, download, conversion)  # 13
+        return copy._replace(text=expired.text, cached=True) if expired and download.not_modified else copy
+
+    async def _from_another_call(self, fetch: FetchContext, target: Target, out_of_budget: Refused) -> Copy:
+        """The budget's last unit may be fetching this very page for someone else."""
+        async with self.gates.single_flight.lock(fetch.call, target.key):
+            if copy := await self.cache.fresh(fetch, target):
+                return copy
+            self.failures.raise_if_found(
+                *await read_together(self.store, self.failures.lookup(fetch, target))
+            )
+        raise out_of_budget
 
     async def _learn_links(self, call: Call, copy: Copy) -> None:
-        store, entry = self._resources.store, copy.entry
-        _, links = await cache.find(store, entry.key, self.renditions.variant(LINK_KEYS))
+        keys = {copy.entry.key, urls.digest(copy.entry.url)}
         with suppress(Refused):  # The page can still be read, although its links cannot be followed.
-            links = links or await self.renditions.render(call, entry, LINK_KEYS, copy.body)
-        keys = {entry.key, urls.digest(entry.url), *(links.text.split() if links else ())}
-        await self._resources.known_urls.add(call, list(keys))
+            links = await self.cache.text_of(call, copy, Variant.LINK_KEYS)
+            keys.update((await links.read(range(links.row.length))).split())
+        await self.gates.known_urls.add(call, list(keys))

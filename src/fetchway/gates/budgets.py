@@ -1,15 +1,19 @@
 """Budgets of calls, dollars and tokens. A charge comes before the request, so a crash never overspends."""
 
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from fetchway.calls import Call
-from fetchway.gates.cancellation import uninterrupted
+from fetchway.calls.context import Call
 from fetchway.results import Code, Refused
 from fetchway.rules.days import day_of, in_words
 from fetchway.rules.money import to_micro, to_usd
+from fetchway.runtime.cancellation import uninterrupted
 from fetchway.settings import Settings
 from fetchway.store import spending
-from fetchway.store.engine import Engine
+from fetchway.store.engine import Engine, Row
+from fetchway.store.lookups import Lookup
 from fetchway.store.spending import ALL, EVERYONE, PROVIDER, RUN, Account, Amount
 
 
@@ -19,43 +23,59 @@ class _Limits(NamedTuple):
     tokens: int | None = None
 
 
-class Reservation(NamedTuple):
-    """Money charged for a provider's answer, before it is known what the provider will bill."""
+class Price(NamedTuple):
+    """One outbound call, and for a provider the most that it can cost."""
 
-    accounts: list[Account]
-    micro_usd: int
+    provider: str | None = None
+    micro_usd: int = 0
 
 
-class Budgets:
+@dataclass(slots=True)
+class Bill:
+    """What a call has cost. It stands at its price until the provider's answer says otherwise."""
+
+    micro_usd: int = 0
+
+
+class BudgetGate:
     def __init__(self, settings: Settings, store: Engine) -> None:
         self._settings = settings
         self._store = store
 
-    async def check_headroom(self, call: Call) -> None:
-        """Refuses early, before robots.txt or a wait. Only `charge` is exact."""
-        wanted = Amount(outbound=1, tokens=1)
-        for account, limits in self._accounts(call).items():
-            if limits != _Limits():
-                self._check(account, limits, await spending.balance(self._store, account), wanted)
+    def balance_lookups(self, call: Call) -> list[Lookup]:
+        return [spending.balance_lookup(account) for account in self._accounts(call)]
+
+    def check_headroom(self, call: Call, balances: Sequence[Row | None]) -> None:
+        """Refuses early, before robots.txt or a wait. Only the charge is exact."""
+        for (account, limits), used in zip(self._accounts(call).items(), balances, strict=True):
+            self._check(account, limits, Amount(*used or ()), Amount(outbound=1, tokens=1))
+
+    @asynccontextmanager
+    async def charged(self, call: Call, price: Price) -> AsyncIterator[Bill]:
+        """Charges the price on the way in, and settles the difference to the bill on the way out."""
+        accounts, bill = await self._charge(call, price), Bill(price.micro_usd)
+        try:
+            yield bill
+        finally:
+            if difference := bill.micro_usd - price.micro_usd:
+                await self._settle(call, accounts, difference)
 
     @uninterrupted
-    async def charge(self, call: Call, provider: str | None = None, micro_usd: int = 0) -> Reservation:
-        """One outbound call, and the most that it can cost."""
+    async def _charge(self, call: Call, price: Price) -> list[Account]:
         accounts = self._accounts(call)
-        if provider:
+        if price.provider:
             daily = [account for account in accounts if account.scope == ALL]
-            accounts |= {account._replace(scope=PROVIDER + provider): _Limits() for account in daily}
-        await self._add(accounts, Amount(outbound=1, micro_usd=micro_usd))
+            accounts |= {account._replace(scope=PROVIDER + price.provider): _Limits() for account in daily}
+        await self._add(accounts, Amount(outbound=1, micro_usd=price.micro_usd))
         call.outbound += 1
-        call.micro_usd += micro_usd
-        return Reservation(list(accounts), micro_usd)
+        call.micro_usd += price.micro_usd
+        return list(accounts)
 
     @uninterrupted
-    async def settle(self, call: Call, reservation: Reservation, billed: int) -> None:
-        if difference := billed - reservation.micro_usd:
-            amounts = dict.fromkeys(reservation.accounts, Amount(micro_usd=difference))
-            await self._store.write(spending.add(amounts, self._store.now()))
-            call.micro_usd += difference
+    async def _settle(self, call: Call, accounts: list[Account], difference: int) -> None:
+        amounts = dict.fromkeys(accounts, Amount(micro_usd=difference))
+        await self._store.write(spending.add(amounts, self._store.now()))
+        call.micro_usd += difference
 
     async def charge_tokens(self, call: Call, tokens: int) -> None:
         """With no limit on tokens a hit writes nothing here, and the call log counts them in its batch."""

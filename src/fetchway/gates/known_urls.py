@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from fetchway.calls import Call
+from fetchway.calls.arguments import TrustArguments
+from fetchway.calls.context import Call
 from fetchway.results import Code, Refused
 from fetchway.rules import urls
 from fetchway.rules.urls import Target
@@ -16,7 +17,8 @@ MOST_PER_RUN = 20_000
 
 
 class KnownUrls:
-    def __init__(self, store: Engine) -> None:
+    def __init__(self, store: Engine, *, is_on: bool) -> None:
+        self.is_on = is_on
         self._store = store
 
     async def check(self, call: Call, target: Target) -> None:
@@ -38,6 +40,8 @@ class KnownUrls:
             until = self._store.now() + lifetime
             await self._store.write(known_urls.add(call.caller.name, call.run, keys, until, MOST_PER_RUN))
 
-    async def trust(self, call: Call, text: str) -> None:
+    async def trust(self, call: Call, arguments: TrustArguments) -> None:
         # The run's own row takes one place, and URLs that expire together are forgotten together.
-        await self.add(call, urls.keys_of(urls.found_in(text))[: MOST_PER_RUN - 1], TRUSTED_LIFETIME)
+        await self.add(
+            call, urls.keys_of(urls.found_in(arguments.text))[: MOST_PER_RUN - 1], TRUSTED_LIFETIME
+        )

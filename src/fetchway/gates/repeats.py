@@ -3,7 +3,7 @@
 import hashlib
 from collections import OrderedDict
 
-from fetchway.calls import Call
+from fetchway.calls.context import Call
 from fetchway.results import Code, Refused
 from fetchway.rules.days import iso
 from fetchway.store import calls

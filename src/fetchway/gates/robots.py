@@ -4,21 +4,23 @@ import asyncio
 from functools import lru_cache
 from typing import NamedTuple
 
-from fetchway.calls import Call
-from fetchway.gates.flights import Flights
+from fetchway.calls.context import Call
+from fetchway.gates.single_flight import SingleFlight
 from fetchway.results import Code, Refused
 from fetchway.rules import freshness, urls
 from fetchway.rules.days import in_words
 from fetchway.rules.domains import DomainLists
 from fetchway.rules.robots import RobotsFile
 from fetchway.rules.urls import Target
+from fetchway.runtime.threads import in_thread
+from fetchway.runtime.zstd import zstd
 from fetchway.settings import Settings
 from fetchway.store import cache, failures
 from fetchway.store.cache import Entry
-from fetchway.store.engine import Engine
+from fetchway.store.engine import Engine, Row
+from fetchway.store.lookups import Lookup, read_together
 from fetchway.web.network import Network
 from fetchway.web.replies import Reply, status_in_words
-from fetchway.zstd import zstd
 
 # RFC 9309: keep a copy for at most a day, or longer while the file is unreachable; read at least 500 KiB;
 # follow at least five redirects.
@@ -30,19 +32,21 @@ _MAX_REDIRECTS = 5
 _UNREACHABLE = (Code.ROBOTS_DISALLOWED, Code.TIMEOUT)
 
 
-class Permission(NamedTuple):
+class RobotsVerdict(NamedTuple):
     # Stored with the page. A gateway with the same clearance need not ask again to serve it.
     clearance: str = ""
     crawl_delay: float = 0.0
     forbids_storing: bool = False
 
 
-class Robots:
-    def __init__(self, settings: Settings, store: Engine, network: Network, flights: Flights) -> None:
+class RobotsGate:
+    def __init__(
+        self, settings: Settings, store: Engine, network: Network, single_flight: SingleFlight
+    ) -> None:
         self._settings = settings
         self._store = store
         self._network = network
-        self._flights = flights
+        self._single_flight = single_flight
         self._domains = DomainLists(settings.allow_domains, settings.block_domains)
         self._plain_clearance = f"{settings.robots_token.lower()} read"
         # What this gateway would itself have stored. A lenient policy's pages never reach a strict one.
@@ -57,43 +61,47 @@ class Robots:
     def accepts(self, clearance: str) -> bool:
         return clearance in self._clearances or self._settings.robots == "ignore"
 
-    async def check(self, call: Call, target: Target) -> Permission:
+    def file_lookup(self, target: Target) -> Lookup:
+        return cache.file_lookup(self._key(target))
+
+    async def check(self, call: Call, target: Target, stored: Row | None = None) -> RobotsVerdict:
+        """`stored` is what `file_lookup` found, if the caller has read it already."""
         if self._settings.robots == "ignore":
-            return Permission()
+            return RobotsVerdict()
         try:
-            status, compressed = await self._file(call, target)
+            status, compressed = self._if_younger(stored, _LIFETIME) or await self._file(call, target)
         except Refused as refused:
             is_unreachable = refused.code in (*_UNREACHABLE, Code.NETWORK_ERROR)
             if is_unreachable and self._settings.robots_unreachable == "allow" and call.time_left > 0:
-                return await self.check_last_known(target) or Permission(self._clearance("unreachable"))
+                return await self.check_last_known(target) or RobotsVerdict(self._clearance("unreachable"))
             raise
         return await self._apply(target, status, compressed)
 
-    async def check_last_known(self, target: Target) -> Permission | None:
+    async def check_last_known(self, target: Target) -> RobotsVerdict | None:
         """For a site that cannot be asked now: what its stored file says, if there is one."""
         if self._settings.robots == "ignore":
             return None
         stored = await self._stored(self._key(target), _LIFETIME_WHILE_UNREACHABLE)
         return await self._apply(target, *stored) if stored else None
 
-    async def _apply(self, target: Target, status: int, compressed: bytes) -> Permission:
+    async def _apply(self, target: Target, status: int, compressed: bytes) -> RobotsVerdict:
         if status in (401, 403):
             if self._settings.robots_forbidden == "deny":
                 reason = f'answers {status_in_words(status)}, and `robots_forbidden` is "deny"'
                 raise _disallowed(target, reason, status)
-            return Permission(self._clearance("forbidden"))
+            return RobotsVerdict(self._clearance("forbidden"))
         if not compressed:
-            return Permission(self._plain_clearance)
+            return RobotsVerdict(self._plain_clearance)
         token = self._settings.robots_token
         # A long file takes a good part of a second to parse.
         is_long = len(compressed) > 4096
-        robots = await asyncio.to_thread(_parse, compressed, token) if is_long else _parse(compressed, token)
+        robots = await in_thread(_parse, compressed, token) if is_long else _parse(compressed, token)
         if not robots.allows(target.url):
             raise _disallowed(target, f"does not allow {token} to fetch this page")
         signals = robots.signals(target.url.removeprefix(target.origin))
         if signals.forbids_ai_input:
             raise _disallowed(target, "says Content-Signal: ai-input=no, so its pages may not go to a model")
-        return Permission(self._plain_clearance, robots.crawl_delay, signals.forbids_storing)
+        return RobotsVerdict(self._plain_clearance, robots.crawl_delay, signals.forbids_storing)
 
     def _clearance(self, outcome: str) -> str:
         return f"{self._settings.robots_token.lower()} {outcome}"
@@ -106,36 +114,36 @@ class Robots:
 
     async def _file(self, call: Call, target: Target) -> tuple[int, bytes]:
         key = self._key(target)
-        if stored := await self._stored(key, float("inf") if self._settings.offline else _LIFETIME):
+        if stored := await self._stored(key, float("inf") if call.offline else _LIFETIME):
             return stored
-        if self._settings.offline:
+        if call.offline:
             raise Refused(
                 Code.NOT_CACHED,
                 "`offline` is on, and the stored copy was not checked against robots.txt as this gateway "
                 "would check it. Fetch it once online, or use the same `robots` settings.",
             )
         failure_key = urls.digest(f"{key} {self._settings.outcome_digest}")
-
-        async def look() -> tuple[int, bytes] | None:
-            if not (stored := await self._stored(key, _LIFETIME)):
-                await failures.raise_if_recent(self._store, failure_key, since=0)
-            return stored
-
         try:
             await failures.raise_if_recent(self._store, failure_key, since=0)
-            async with self._flights.alone(call, key, look) as stored:
-                return stored or await self._fetch(call, target, key, failure_key)
+            async with self._single_flight.lock(call, key):
+                if stored := await self._stored(key, _LIFETIME):
+                    return stored
+                await failures.raise_if_recent(self._store, failure_key, since=0)
+                return await self._fetch(call, target, key, failure_key)
         except Refused as refused:
             if refused.code in _UNREACHABLE and (old := await self._stored(key, _LIFETIME_WHILE_UNREACHABLE)):
                 return old
             raise
 
     async def _stored(self, key: str, lifetime: float) -> tuple[int, bytes] | None:
-        entry, _ = await cache.find(self._store, key)
-        if entry is None or self._store.now() - entry.fetched_at > lifetime:
+        [stored] = await read_together(self._store, cache.file_lookup(key))
+        return self._if_younger(stored, lifetime)
+
+    def _if_younger(self, stored: Row | None, lifetime: float) -> tuple[int, bytes] | None:
+        if stored is None:
             return None
-        body = await cache.body_of(self._store, entry) if entry.revision else b""
-        return None if body is None else (entry.status, body)
+        fetched_at, status, compressed = stored
+        return (status, compressed or b"") if self._store.now() - fetched_at <= lifetime else None
 
     async def _fetch(self, call: Call, target: Target, key: str, failure_key: str) -> tuple[int, bytes]:
         try:
@@ -153,14 +161,14 @@ class Robots:
             if call.time_left > 0:
                 await self._store.write(failures.remember(failure_key, refused, self._store.now(), _LIFETIME))
             raise
-        body = reply.body if 200 <= reply.status < 300 else b""
+        body = bytes(reply.body) if 200 <= reply.status < 300 else b""
         if len(body) == _MAX_BYTES:
             body = body.rpartition(b"\n")[0]  # Half a rule could allow or forbid far more than was meant.
         compressed = zstd.compress(body) if body else b""
         now = self._store.now()
         url, revision = f"{target.origin}/robots.txt", cache.new_revision() if body else 0
         entry = Entry(key, "robots", url, target.host, now, revision, status=reply.status)
-        await self._store.write(cache.save(entry, compressed, {}, self._settings.cache_size))
+        await self._store.write(cache.save(entry, compressed, None, self._settings.cache_size))
         return reply.status, compressed
 
     async def _download(self, call: Call, site: Target) -> Reply:
@@ -195,6 +203,14 @@ class Robots:
 @lru_cache(maxsize=128)
 def _parse(compressed: bytes, token: str) -> RobotsFile:
     return RobotsFile(zstd.decompress(compressed), token)
+
+
+def forbidden_by_signal(target: Target) -> Refused:
+    return Refused(
+        Code.ROBOTS_DISALLOWED,
+        f"{target.authority} sends this page with Content-Signal: ai-input=no, so it may not go to a model. "
+        "Use another source.",
+    )
 
 
 def _disallowed(target: Target, why: str, status: int | None = None) -> Refused:

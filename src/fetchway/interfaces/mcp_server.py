@@ -7,12 +7,12 @@ from typing import Any
 from mcp.server.lowlevel import Server
 
 from fetchway._version import __version__
-from fetchway.calls import OPERATOR, Caller
+from fetchway.backends.base import Backend
+from fetchway.calls.context import OPERATOR, Caller
 from fetchway.interfaces import mcp_sdk
 from fetchway.interfaces.mcp_sdk import Json
-from fetchway.service import Service
 from fetchway.tools.definitions import definitions
-from fetchway.tools.dispatch import call_tool
+from fetchway.tools.table import FETCH, TRUST
 
 # From the HTTP request, if there is one: who is calling, and in which run.
 Identify = Callable[[Any], tuple[Caller, str | None]]
@@ -25,7 +25,7 @@ _FETCH_PROMPT = {
 }
 
 
-def build(service: Service, identify: Identify) -> "Server[Any]":
+def build(backend: Backend, identify: Identify) -> "Server[Any]":
     tools = [
         {
             "name": tool.name,
@@ -33,7 +33,7 @@ def build(service: Service, identify: Identify) -> "Server[Any]":
             "inputSchema": tool.schema,
             "annotations": _READ_ONLY,
         }
-        for tool in definitions(service.settings)
+        for tool in definitions(backend.settings)
     ]
 
     async def list_tools(_parameters: Json, _request: object) -> Json:
@@ -41,7 +41,7 @@ def build(service: Service, identify: Identify) -> "Server[Any]":
 
     async def use_tool(parameters: Json, request: object) -> Json:
         caller, run = identify(request)
-        answer = await call_tool(service, parameters["name"], parameters["arguments"] or {}, run, caller)
+        answer = await backend.call_for_model(parameters["name"], parameters["arguments"] or {}, run, caller)
         return {"content": [{"type": "text", "text": answer.text}], "isError": answer.is_error}
 
     async def list_prompts(_parameters: Json, _request: object) -> Json:
@@ -53,8 +53,8 @@ def build(service: Service, identify: Identify) -> "Server[Any]":
             raise mcp_sdk.invalid_parameters("The only prompt is `fetch`, and it needs a `url`.")
         caller, run = identify(request)
         # A person typed this URL, not a model.
-        await service.trust({"text": url, "run": run}, caller)
-        answer = await call_tool(service, "fetch", {"url": url}, run, caller)
+        await backend.call(TRUST, {"text": url, "run": run}, caller)
+        answer = await backend.call_for_model(FETCH.name, {"url": url}, run, caller)
         message = {"role": "user", "content": {"type": "text", "text": answer.text}}
         return {"description": f"Contents of {url}", "messages": [message]}
 
@@ -67,7 +67,7 @@ def build(service: Service, identify: Identify) -> "Server[Any]":
     return mcp_sdk.server("fetchway", __version__, handlers)
 
 
-async def serve_stdio(service: Service) -> None:
+async def serve_stdio(backend: Backend) -> None:
     """One connection, which is one run."""
     run = f"mcp-{secrets.token_hex(6)}"
-    await mcp_sdk.run_on_stdio(build(service, lambda _request: (OPERATOR, run)))
+    await mcp_sdk.run_on_stdio(build(backend, lambda _request: (OPERATOR, run)))

@@ -38,21 +38,21 @@ class FetchReply:
 class ProviderFailure(Exception):
     """A call that gave no answer. `reason` is a sentence that names the provider.
 
-    `cost` is what the provider bills for it. `rest` is the seconds for which to leave the provider alone,
+    `cost` is what the provider bills for it. `cooldown` is the seconds for which to leave the provider alone,
     and is 0 when the fault is this request's. `target` is set when the provider worked and the page failed.
     """
 
     def __init__(
-        self, reason: str, *, cost: int = 0, rest: float = 0.0, target: Refused | None = None
+        self, reason: str, *, cost: int = 0, cooldown: float = 0.0, target: Refused | None = None
     ) -> None:
         super().__init__(reason)
         self.reason = reason
         self.cost = cost
-        self.rest = rest
+        self.cooldown = cooldown
         self.target = target
 
 
-class Searcher(Protocol):
+class SearchProvider(Protocol):
     name: str
     cache: bool
 
@@ -65,7 +65,7 @@ class Searcher(Protocol):
     async def search(self, request: SearchRequest) -> SearchReply: ...
 
 
-class Fetcher(Protocol):
+class FetchProvider(Protocol):
     name: str
     cache: bool
 

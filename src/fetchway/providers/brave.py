@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from fetchway.providers import failures, filters
+from fetchway.providers.api import ApiRequest, ApiResponse, Body, SearchService, given
 from fetchway.providers.base import SearchRequest
 from fetchway.providers.payload import at, list_at, text_at
-from fetchway.providers.service import Answer, Body, Call, SearchService, given
 from fetchway.providers.tidy import RawHit
 
 _QUERY_LENGTH = 600
@@ -34,7 +34,7 @@ class Search(SearchService):
         words = len(query.split())
         return too_long or filters.past_limit(self.name, words, _QUERY_WORDS, "words, filters included")
 
-    def build(self, request: SearchRequest, count: int) -> Call:
+    def build(self, request: SearchRequest, count: int) -> ApiRequest:
         language = _search_lang(filters.language_of(request))
         params = given(
             q=filters.with_sites(request.query, request),
@@ -45,9 +45,9 @@ class Search(SearchService):
             search_lang=language,
         )
         notes = filters.language_notes(self.name, request, applied=language)
-        return Call("/res/v1/web/search", params, notes=notes)
+        return ApiRequest("/res/v1/web/search", params, notes=notes)
 
-    def check(self, answer: Answer) -> None:
+    def check(self, answer: ApiResponse) -> None:
         code = text_at(answer.body, "error", "code")
         if code == "SUBSCRIPTION_TOKEN_INVALID":
             raise failures.bad_key(self.name)

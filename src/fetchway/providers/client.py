@@ -25,7 +25,7 @@ class Unreachable(Exception):
     """No whole response arrived. The message holds no URL or header, since those can hold secrets."""
 
 
-class Client:
+class ProviderClient:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._proxies = ProxyRules(settings)
@@ -69,7 +69,7 @@ class Client:
     def _open(self) -> "aiohttp.ClientSession":
         import aiohttp
 
-        from fetchway.tls import client_context
+        from fetchway.runtime.tls import client_context
 
         if self._session is None:
             self._session = aiohttp.ClientSession(

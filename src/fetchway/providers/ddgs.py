@@ -5,12 +5,12 @@ from importlib.util import find_spec
 from typing import Any
 
 from fetchway.providers import failures, filters, tidy
+from fetchway.providers.api import given, micro_dollars
 from fetchway.providers.base import ProviderFailure, SearchReply, SearchRequest
-from fetchway.providers.client import Client
+from fetchway.providers.client import ProviderClient
 from fetchway.providers.payload import Malformed, at, list_at
-from fetchway.providers.service import given, micro_dollars
-from fetchway.providers.threads import in_thread
 from fetchway.rules.proxies import ProxyRules
+from fetchway.runtime.threads import in_thread
 from fetchway.settings import ConfigError, ProviderSettings, Settings
 
 # Its default starts with two encyclopedias, which ignore every filter.
@@ -34,7 +34,7 @@ _COUNTRIES = {region[3:]: region[:2] for region in _REGIONS.split()}
 class Search:
     name = "ddgs"
 
-    def __init__(self, settings: Settings, _client: Client) -> None:
+    def __init__(self, settings: Settings, _client: ProviderClient) -> None:
         options = settings.providers.get(self.name, ProviderSettings())
         if find_spec("ddgs") is None:
             raise ConfigError(
@@ -96,5 +96,5 @@ class Search:
                     # Its messages can quote the proxy's address, password and all.
                     reason = f"ddgs failed ({type(error).__name__})."
         if reason:
-            raise ProviderFailure(reason, rest=failures.OUTAGE_REST)
+            raise ProviderFailure(reason, cooldown=failures.OUTAGE_COOLDOWN)
         return []

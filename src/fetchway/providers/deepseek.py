@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from datetime import timedelta, timezone
 
 from fetchway.providers import dates, failures, filters
+from fetchway.providers.api import ApiRequest, ApiResponse, Body, FetchService, ProviderApi, SearchService
 from fetchway.providers.base import ProviderFailure, SearchRequest
 from fetchway.providers.payload import at, list_at, markdown_at, text_at
-from fetchway.providers.service import Answer, Body, Call, FetchService, SearchService, Service
 from fetchway.providers.tidy import RawHit
 from fetchway.results import Code
 
@@ -26,7 +26,7 @@ _ESCAPE = re.compile(
 )
 
 
-class _DeepSeek(Service):
+class _DeepSeek(ProviderApi):
     name = "deepseek"
     default_url = "https://api.deepseek.com"
     key_variable = "DEEPSEEK_API_KEY"
@@ -39,9 +39,9 @@ class Search(_DeepSeek, SearchService):
         length = len(_query(request))
         return filters.past_limit(self.name, length, _QUERY_LENGTH, "characters, filters included")
 
-    def build(self, request: SearchRequest, count: int) -> Call:
+    def build(self, request: SearchRequest, count: int) -> ApiRequest:
         notes = filters.language_notes(self.name, request, applied=filters.language_of(request).code)
-        return Call("/v1/tools/search", json={"query": _query(request), "count": count}, notes=notes)
+        return ApiRequest("/v1/tools/search", json={"query": _query(request), "count": count}, notes=notes)
 
     def read(self, body: Body, request: SearchRequest) -> Iterator[RawHit]:
         for result in list_at(body, "results"):
@@ -60,12 +60,12 @@ class Search(_DeepSeek, SearchService):
 
 
 class Fetch(_DeepSeek, FetchService):
-    def build(self, url: str, max_age: int) -> Call:
+    def build(self, url: str, max_age: int) -> ApiRequest:
         if len(url) > _URL_LENGTH:
             raise ProviderFailure(f"{self.name} takes URLs of at most {_URL_LENGTH} characters.")
-        return Call("/v1/tools/fetch", json={"url": url})
+        return ApiRequest("/v1/tools/fetch", json={"url": url})
 
-    def check(self, answer: Answer) -> None:
+    def check(self, answer: ApiResponse) -> None:
         if answer.status == 404 and "error" in answer.body:
             cause = "it may be gone, closed to robots, or a PDF or an image"
             raise failures.site_failure(self.name, Code.NO_CONTENT, cause)

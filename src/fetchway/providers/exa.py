@@ -4,9 +4,17 @@ import math
 from collections.abc import Iterator
 
 from fetchway.providers import dates, failures, filters
+from fetchway.providers.api import (
+    ApiRequest,
+    ApiResponse,
+    Body,
+    FetchService,
+    ProviderApi,
+    SearchService,
+    given,
+)
 from fetchway.providers.base import SearchRequest
 from fetchway.providers.payload import at, list_at, markdown_at, number_at, text_at
-from fetchway.providers.service import Answer, Body, Call, FetchService, SearchService, Service, given
 from fetchway.providers.tidy import RawHit
 from fetchway.results import Code, Refused
 
@@ -17,7 +25,7 @@ _FURTHER_RESULTS_PER_PRICE = 7
 _IMPLIED_STATUS = {"CRAWL_NOT_FOUND": 404, "SOURCE_NOT_AVAILABLE": 403}
 
 
-class _Exa(Service):
+class _Exa(ProviderApi):
     name = "exa"
     default_url = "https://api.exa.ai"
     key_variable = "EXA_API_KEY"
@@ -36,7 +44,7 @@ class Search(_Exa, SearchService):
         further = max(0, request.count - _RESULTS_IN_PRICE)
         return self.price + math.ceil(self.price * further / _FURTHER_RESULTS_PER_PRICE)
 
-    def build(self, request: SearchRequest, count: int) -> Call:
+    def build(self, request: SearchRequest, count: int) -> ApiRequest:
         # Exa takes one list or the other, so with both, the exclusions are left to the caller.
         both = request.include_domains and request.exclude_domains
         body = given(
@@ -49,7 +57,9 @@ class Search(_Exa, SearchService):
             startPublishedDate=request.recency
             and f"{dates.earliest(request.recency):%Y-%m-%d}T00:00:00.000Z",
         )
-        return Call("/search", json=body, notes=filters.language_notes(self.name, request, applied=False))
+        return ApiRequest(
+            "/search", json=body, notes=filters.language_notes(self.name, request, applied=False)
+        )
 
     def read(self, body: Body, request: SearchRequest) -> Iterator[RawHit]:
         for result in list_at(body, "results"):
@@ -67,10 +77,10 @@ class Search(_Exa, SearchService):
 class Fetch(_Exa, FetchService):
     list_price = 1.0
 
-    def build(self, url: str, max_age: int) -> Call:
-        return Call("/contents", json={"urls": [url], "text": True, "maxAgeHours": max_age // 3600})
+    def build(self, url: str, max_age: int) -> ApiRequest:
+        return ApiRequest("/contents", json={"urls": [url], "text": True, "maxAgeHours": max_age // 3600})
 
-    def check(self, answer: Answer) -> None:
+    def check(self, answer: ApiResponse) -> None:
         if answer.status == 403 and "ROBOTS" in text_at(answer.body, "tag"):
             raise failures.site_failure(self.name, Code.ROBOTS_DISALLOWED, "its robots.txt forbids that")
         super().check(answer)

@@ -7,34 +7,36 @@ from fetchway.providers.base import ProviderFailure
 from fetchway.results import Code, Refused
 from fetchway.rules.freshness import retry_after
 
-RATE_LIMIT_REST = 10.0
-OUTAGE_REST = 30.0
+RATE_LIMIT_COOLDOWN = 10.0
+OUTAGE_COOLDOWN = 30.0
 # A wrong key or an empty account stays so until a person acts.
-ACCOUNT_REST = 900.0
-_LONGEST_REST = 86400.0
+ACCOUNT_COOLDOWN = 900.0
+_LONGEST_COOLDOWN = 86400.0
 
 
 def wait_from(value: str | None) -> float | None:
     """The seconds that a header such as Retry-After asks for."""
     seconds = retry_after(value, time.time())
-    return None if seconds is None else min(max(seconds, 1.0), _LONGEST_REST)
+    return None if seconds is None else min(max(seconds, 1.0), _LONGEST_COOLDOWN)
 
 
 def bad_key(name: str) -> ProviderFailure:
     # The provider's own words are left out, since some quote a part of the key.
-    return ProviderFailure(f"{name} rejected the API key: check providers.{name}.api_key.", rest=ACCOUNT_REST)
+    return ProviderFailure(
+        f"{name} rejected the API key: check providers.{name}.api_key.", cooldown=ACCOUNT_COOLDOWN
+    )
 
 
 def no_credit(name: str) -> ProviderFailure:
-    return ProviderFailure(f"{name} has no credit left on this account.", rest=ACCOUNT_REST)
+    return ProviderFailure(f"{name} has no credit left on this account.", cooldown=ACCOUNT_COOLDOWN)
 
 
 def rate_limited(name: str, wait: float | None) -> ProviderFailure:
-    return ProviderFailure(f"{name} has reached its rate limit.", rest=wait or RATE_LIMIT_REST)
+    return ProviderFailure(f"{name} has reached its rate limit.", cooldown=wait or RATE_LIMIT_COOLDOWN)
 
 
 def malformed(name: str, cost: int) -> ProviderFailure:
-    return ProviderFailure(f"{name} sent a malformed reply.", cost=cost, rest=OUTAGE_REST)
+    return ProviderFailure(f"{name} sent a malformed reply.", cost=cost, cooldown=OUTAGE_COOLDOWN)
 
 
 def by_status(name: str, status: int, headers: Mapping[str, str], detail: str) -> ProviderFailure:
@@ -48,13 +50,15 @@ def by_status(name: str, status: int, headers: Mapping[str, str], detail: str) -
     if status == 429:
         return rate_limited(name, wait)
     if status == 407:
-        return ProviderFailure(f"{name} was not reached: the `proxy` wants credentials.", rest=OUTAGE_REST)
+        return ProviderFailure(
+            f"{name} was not reached: the `proxy` wants credentials.", cooldown=OUTAGE_COOLDOWN
+        )
     if 300 <= status < 400 or status in (404, 405):
         reason = f"{name} has no API at that address (HTTP {status}): check providers.{name}.base_url."
-        return ProviderFailure(reason, rest=OUTAGE_REST)
+        return ProviderFailure(reason, cooldown=OUTAGE_COOLDOWN)
     if 400 <= status < 500 and status != 408:
         return ProviderFailure(f"{name} refused this request ({said}).")
-    return ProviderFailure(f"{name} failed ({said}).", rest=wait or OUTAGE_REST)
+    return ProviderFailure(f"{name} failed ({said}).", cooldown=wait or OUTAGE_COOLDOWN)
 
 
 def site_status(name: str, status: int) -> Refused:

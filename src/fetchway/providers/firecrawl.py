@@ -1,9 +1,9 @@
 """Firecrawl's scrape. A page is one credit, and so is each page of a PDF."""
 
 from fetchway.providers import failures
+from fetchway.providers.api import ApiRequest, ApiResponse, Body, FetchService
 from fetchway.providers.base import FetchReply, ProviderFailure
 from fetchway.providers.payload import Malformed, at, markdown_at, number_at, text_at
-from fetchway.providers.service import Answer, Body, Call, FetchService
 from fetchway.results import Code
 from fetchway.rules import urls
 
@@ -31,7 +31,7 @@ class Fetch(FetchService):
             )
         return await super().fetch(url, fresh=fresh)
 
-    def build(self, url: str, max_age: int) -> Call:
+    def build(self, url: str, max_age: int) -> ApiRequest:
         body = {
             "url": url,
             "formats": ["markdown"],
@@ -43,9 +43,9 @@ class Fetch(FetchService):
             "proxy": "basic",
             "skipTlsVerification": False,
         }
-        return Call("/v2/scrape", json=body)
+        return ApiRequest("/v2/scrape", json=body)
 
-    def check(self, answer: Answer) -> None:
+    def check(self, answer: ApiResponse) -> None:
         code = text_at(answer.body, "code")
         if "ANTIBOT" in code:
             raise failures.site_challenge(self.name)
@@ -55,7 +55,7 @@ class Fetch(FetchService):
         super().check(answer)
         if at(answer.body, "success") is False:
             reason = f"firecrawl failed ({self.detail(answer) or 'it gave no cause'})."
-            raise ProviderFailure(reason, rest=failures.OUTAGE_REST)
+            raise ProviderFailure(reason, cooldown=failures.OUTAGE_COOLDOWN)
 
     def read(self, body: Body) -> tuple[str, object, object]:
         if at(body, "success") is not True:

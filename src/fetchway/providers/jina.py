@@ -6,8 +6,8 @@ import re
 from dataclasses import replace
 
 from fetchway.providers import failures
+from fetchway.providers.api import ApiRequest, ApiResponse, Body, FetchService
 from fetchway.providers.payload import at, markdown_at, number_at, text_at
-from fetchway.providers.service import Answer, Body, Call, FetchService
 from fetchway.results import Code
 
 # Jina refuses a longer page without charge, which is what bounds the price.
@@ -27,13 +27,13 @@ class Fetch(FetchService):
     def quote(self) -> int:
         return self._price_of(_TOKEN_BUDGET)
 
-    def build(self, url: str, max_age: int) -> Call:
+    def build(self, url: str, max_age: int) -> ApiRequest:
         freshness = {"X-Cache-Tolerance": str(max_age)} if max_age else {"X-No-Cache": "true"}
         # By default Jina answers a site's refusal by trying again through proxies of its own.
         headers = {"X-Token-Budget": str(_TOKEN_BUDGET), "X-Proxy": "none", **freshness}
-        return Call("/", json={"url": url}, headers=headers)
+        return ApiRequest("/", json={"url": url}, headers=headers)
 
-    def check(self, answer: Answer) -> None:
+    def check(self, answer: ApiResponse) -> None:
         if answer.status == 200:
             answer = replace(answer, status=int(number_at(answer.body, "code") or 200))
         if answer.status == 409:

@@ -10,11 +10,11 @@ from typing import Any
 from pydantic import ValidationError
 
 from fetchway.providers import dates, failures, filters, tidy
+from fetchway.providers.api import micro_dollars
 from fetchway.providers.base import FetchReply, ProviderFailure, SearchReply, SearchRequest
 from fetchway.providers.payload import Malformed
-from fetchway.providers.service import micro_dollars
-from fetchway.providers.threads import in_thread
 from fetchway.results import Code, Hit, Refused
+from fetchway.runtime.threads import in_thread
 from fetchway.settings import ConfigError, ProviderSettings, Settings
 from fetchway.settings.sources import explain
 
@@ -36,7 +36,7 @@ class _Own:
         self._provider = provider
         self._settings = settings
 
-    async def _call(self, method: Callable[..., Any], *arguments: Any, rest: float) -> Any:
+    async def _call(self, method: Callable[..., Any], *arguments: Any, cooldown: float) -> Any:
         try:
             if inspect.iscoroutinefunction(method):
                 return _drained(await method(*arguments))
@@ -47,7 +47,7 @@ class _Own:
             kind, frames = type(error).__name__, traceback.extract_tb(error.__traceback__)
         places = " > ".join(f"{frame.filename}:{frame.lineno}" for frame in frames)
         log.warning("The provider %s raised %s at %s", self.name, kind, places)
-        raise ProviderFailure(f"{self.name} raised {kind}.", rest=rest)
+        raise ProviderFailure(f"{self.name} raised {kind}.", cooldown=cooldown)
 
 
 class OwnSearcher(_Own):
@@ -60,12 +60,14 @@ class OwnSearcher(_Own):
     async def search(self, request: SearchRequest) -> SearchReply:
         filtered = request.recency or request.include_domains or request.exclude_domains
         count = max(request.count, _COUNT_TO_FILTER) if filtered else request.count
-        results = await self._call(self._provider.search, request.query, count, rest=failures.OUTAGE_REST)
+        results = await self._call(
+            self._provider.search, request.query, count, cooldown=failures.OUTAGE_COOLDOWN
+        )
         try:
             hits = tidy.hits_from(_raw_hits(results))
         except Malformed:
             reason = f"{self.name} must return a list of hits, or of dicts with a `url`."
-            raise ProviderFailure(reason, cost=self._price, rest=failures.OUTAGE_REST) from None
+            raise ProviderFailure(reason, cost=self._price, cooldown=failures.OUTAGE_COOLDOWN) from None
         notes = filters.language_notes(self.name, request, applied=False)
         if request.recency:
             first_day = dates.earliest(request.recency).date().isoformat()
@@ -81,7 +83,7 @@ class OwnFetcher(_Own):
 
     async def fetch(self, url: str, *, fresh: bool) -> FetchReply:
         # An exception may be about this one page, so the provider is not rested.
-        markdown = await self._call(self._provider.fetch, url, rest=0.0)
+        markdown = await self._call(self._provider.fetch, url, cooldown=0.0)
         if not isinstance(markdown, str):
             reason = f"{self.name} must return Markdown as a str, not {type(markdown).__name__}."
             raise ProviderFailure(reason, cost=self._price)

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from importlib import import_module
 from typing import Any
 
-from fetchway.providers.base import Fetcher, Searcher
-from fetchway.providers.client import Client
+from fetchway.providers.base import FetchProvider, SearchProvider
+from fetchway.providers.client import ProviderClient
 from fetchway.providers.own import OwnFetcher, OwnSearcher
 from fetchway.settings import ConfigError, Settings
 from fetchway.settings.model import name_of
@@ -15,15 +15,15 @@ _SERVED_BY_THE_GATEWAY = ("local", "direct", "browser")
 
 class Providers:
     def __init__(self, settings: Settings) -> None:
-        self._client = Client(settings)
+        self._client = ProviderClient(settings)
         fetchers = [*settings.fetchers, *(entry for site in settings.sites for entry in site.fetchers or ())]
-        self.searchers: dict[str, Searcher] = {
+        self.searchers: dict[str, SearchProvider] = {
             name: _module(name).Search(settings, self._client)
             if isinstance(entry, str)
             else OwnSearcher(entry, settings, "search_providers")
             for name, entry in _by_name(settings.search_providers, "search_providers").items()
         }
-        self.fetchers: dict[str, Fetcher] = {
+        self.fetchers: dict[str, FetchProvider] = {
             name: _module(name).Fetch(settings, self._client)
             if isinstance(entry, str)
             else OwnFetcher(entry, settings, "fetchers")

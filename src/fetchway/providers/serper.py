@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from fetchway.providers import failures, filters
+from fetchway.providers.api import ApiRequest, ApiResponse, Body, SearchService, given
 from fetchway.providers.base import SearchRequest
 from fetchway.providers.payload import at, list_at, text_at
-from fetchway.providers.service import Answer, Body, Call, SearchService, given
 from fetchway.providers.tidy import RawHit
 
 
@@ -19,7 +19,7 @@ class Search(SearchService):
     most_results = 10
     error_path = ("message",)
 
-    def build(self, request: SearchRequest, count: int) -> Call:
+    def build(self, request: SearchRequest, count: int) -> ApiRequest:
         language = filters.language_of(request)
         chinese = "zh-tw" if language.is_traditional_chinese else "zh-cn"
         body = given(
@@ -30,9 +30,9 @@ class Search(SearchService):
             gl=language.region,
         )
         notes = filters.language_notes(self.name, request, applied=language.code)
-        return Call("/search", json=body, notes=notes)
+        return ApiRequest("/search", json=body, notes=notes)
 
-    def check(self, answer: Answer) -> None:
+    def check(self, answer: ApiResponse) -> None:
         if answer.status == 403:
             raise failures.bad_key(self.name)
         if "not enough credits" in text_at(answer.body, "message").lower():

@@ -4,9 +4,17 @@ import re
 from collections.abc import Iterator
 
 from fetchway.providers import failures, filters
+from fetchway.providers.api import (
+    ApiRequest,
+    ApiResponse,
+    Body,
+    FetchService,
+    ProviderApi,
+    SearchService,
+    given,
+)
 from fetchway.providers.base import SearchRequest
 from fetchway.providers.payload import at, list_at, markdown_at, text_at
-from fetchway.providers.service import Answer, Body, Call, FetchService, SearchService, Service, given
 from fetchway.providers.tidy import RawHit
 from fetchway.results import Code, Refused
 
@@ -16,17 +24,17 @@ _MOST_EXCLUDED = 150
 _STATUS = re.compile(r"(?:^|\b(?:http|status|code|error|returned):? |\()([45][0-9][0-9])\b")
 
 
-class _Tavily(Service):
+class _Tavily(ProviderApi):
     name = "tavily"
     default_url = "https://api.tavily.com"
     key_variable = "TAVILY_API_KEY"
 
-    def check(self, answer: Answer) -> None:
+    def check(self, answer: ApiResponse) -> None:
         if answer.status in (432, 433):
             raise failures.no_credit(self.name)
         super().check(answer)
 
-    def detail(self, answer: Answer) -> str:
+    def detail(self, answer: ApiResponse) -> str:
         detail = at(answer.body, "detail")
         return self.quoted(text_at(detail, "error") or text_at(detail, 0, "msg"))
 
@@ -43,7 +51,7 @@ class Search(_Tavily, SearchService):
             or filters.past_limit(self.name, excluded, _MOST_EXCLUDED, "domains to exclude")
         )
 
-    def build(self, request: SearchRequest, count: int) -> Call:
+    def build(self, request: SearchRequest, count: int) -> ApiRequest:
         code = filters.language_of(request).code
         language = code if len(code) == 2 else None
         body = given(
@@ -57,7 +65,9 @@ class Search(_Tavily, SearchService):
             include_domains=request.include_domains,
             exclude_domains=request.exclude_domains,
         )
-        return Call("/search", json=body, notes=filters.language_notes(self.name, request, applied=language))
+        return ApiRequest(
+            "/search", json=body, notes=filters.language_notes(self.name, request, applied=language)
+        )
 
     def read(self, body: Body, request: SearchRequest) -> Iterator[RawHit]:
         for result in list_at(body, "results"):
@@ -67,10 +77,10 @@ class Search(_Tavily, SearchService):
 class Fetch(_Tavily, FetchService):
     list_price = 1.6
 
-    def build(self, url: str, max_age: int) -> Call:
+    def build(self, url: str, max_age: int) -> ApiRequest:
         timeout = min(max(self.settings.timeout, 1), 60)
         body = {"urls": [url], "extract_depth": "basic", "format": "markdown", "timeout": timeout}
-        return Call("/extract", json=body)
+        return ApiRequest("/extract", json=body)
 
     def read(self, body: Body) -> tuple[str, object, object]:
         page = at(body, "results", 0)

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from urllib.parse import quote, urlsplit
 
 from fetchway.providers import dates, failures, filters
+from fetchway.providers.api import ApiRequest, ApiResponse, Body, SearchService
 from fetchway.providers.base import ProviderFailure, SearchRequest
-from fetchway.providers.client import Client
+from fetchway.providers.client import ProviderClient
 from fetchway.providers.payload import Malformed, at, list_at, text_at
-from fetchway.providers.service import Answer, Body, Call, SearchService
 from fetchway.providers.tidy import RawHit
 from fetchway.settings import Settings
 
@@ -34,14 +34,14 @@ class Search(SearchService):
     default_url = "https://en.wikipedia.org"
     error_path = ("error", "info")
 
-    def __init__(self, settings: Settings, client: Client) -> None:
+    def __init__(self, settings: Settings, client: ProviderClient) -> None:
         super().__init__(settings, client)
         self._turns = asyncio.Semaphore(_AT_ONCE)
 
     def over_limit(self, request: SearchRequest) -> str | None:
         return filters.past_limit(self.name, len(request.query), _QUERY_LENGTH, "characters")
 
-    def build(self, request: SearchRequest, count: int) -> Call:
+    def build(self, request: SearchRequest, count: int) -> ApiRequest:
         edition = self._edition(request)
         notes = [_ONLY_WIKIPEDIA]
         if request.language and not edition:
@@ -57,16 +57,16 @@ class Search(SearchService):
             "srlimit": self.most_results if request.recency else count,
             "srprop": "snippet|timestamp",
         }
-        return Call("/w/api.php", params, notes=notes, base_url=edition)
+        return ApiRequest("/w/api.php", params, notes=notes, base_url=edition)
 
-    async def send(self, call: Call) -> Answer:
+    async def send(self, call: ApiRequest) -> ApiResponse:
         async with self._turns:
             return await super().send(call)
 
-    def check(self, answer: Answer) -> None:
+    def check(self, answer: ApiResponse) -> None:
         if answer.status == 403:
             reason = "wikipedia refused this client. It wants an email or URL in the `contact` setting."
-            raise ProviderFailure(reason, rest=failures.ACCOUNT_REST)
+            raise ProviderFailure(reason, cooldown=failures.ACCOUNT_COOLDOWN)
         super().check(answer)
         if code := text_at(answer.body, "error", "code"):
             wait = failures.wait_from(answer.headers.get("Retry-After"))
@@ -74,7 +74,7 @@ class Search(SearchService):
                 raise failures.rate_limited(self.name, wait)
             outage = code == "maxlag" or any(word in code for word in ("busy", "backend", "internal"))
             reason = f"wikipedia could not search ({self.detail(answer) or self.quoted(code)})."
-            raise ProviderFailure(reason, rest=(wait or failures.OUTAGE_REST) if outage else 0.0)
+            raise ProviderFailure(reason, cooldown=(wait or failures.OUTAGE_COOLDOWN) if outage else 0.0)
 
     def read(self, body: Body, request: SearchRequest) -> Iterator[RawHit]:
         site = urlsplit(self._edition(request) or self.base_url)

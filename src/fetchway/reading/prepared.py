@@ -1,5 +1,6 @@
 """A text with all that its views need and that does not depend on the query."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -37,6 +38,27 @@ class PreparedText:
         self.text = text
         self.title = title
         self._split: _Split | None = None
+
+    def view(
+        self,
+        *,
+        max_length: int,
+        start_index: int = 0,
+        query: str | None = None,
+        section: str | None = None,
+        fragment: str | None = None,
+        anchors: str = "",
+    ) -> View:
+        """What a fetch asked for. `anchors` is JSON, as it is stored."""
+        if query:
+            return self.select(query, max_length=max_length, start_index=start_index, section=section)
+        return self.read(
+            max_length=max_length,
+            start_index=start_index,
+            section=section,
+            fragment=fragment,
+            anchors=json.loads(anchors) if fragment and anchors else None,
+        )
 
     def select(
         self, query: str, *, max_length: int, start_index: int = 0, section: str | None = None

@@ -19,19 +19,19 @@ _SUGGESTIONS = 5
 _MAX_COMPARED = 200
 
 
-def rest_of(text: str, start_index: int) -> range:
-    if start_index < 0 or start_index >= max(len(text), 1):
+def rest_of(length: int, start_index: int) -> range:
+    if start_index < 0 or start_index >= max(length, 1):
         raise Refused(
             Code.INVALID_REQUEST,
-            f"start_index {start_index} is outside the text, which has {len(text)} characters. "
+            f"start_index {start_index} is outside the text, which has {length} characters. "
             "Use the next_index of an earlier result, or 0.",
         )
-    return range(start_index, len(text))
+    return range(start_index, length)
 
 
 def readable_span(text: str, landmarks: Landmarks, section: str | None, start_index: int) -> range:
     """The offsets left to read in the text, or in one section of it, from `start_index` on."""
-    rest = rest_of(text, start_index)
+    rest = rest_of(len(text), start_index)
     if not section:
         return rest
     for headings in (landmarks.headings, landmarks.pages):

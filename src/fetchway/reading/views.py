@@ -1,12 +1,10 @@
 """Reading a text in slices."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 from fetchway.reading.cuts import slice_end
 from fetchway.reading.headings import find_landmarks
 from fetchway.reading.outline import make_outline
-from fetchway.reading.sections import fragment_start, readable_span, rest_of
 from fetchway.results import OutlineEntry
 
 
@@ -20,33 +18,20 @@ class View:
     outline: tuple[OutlineEntry, ...]
 
 
-def read(
-    text: str,
-    *,
-    max_length: int,
-    start_index: int = 0,
-    section: str | None = None,
-    fragment: str | None = None,
-    anchors: Mapping[str, int] | None = None,
-) -> View:
-    """One slice of the text or of a section. `next_index` is None once that has been read to its end."""
-    if len(text) <= max_length and not (start_index or section or fragment):
-        return View(text, False, None, ())
-    landmarks = find_landmarks(text)
-    if fragment and not (start_index or section):
-        start_index = fragment_start(text, landmarks.headings, fragment, anchors or {})
-    span = readable_span(text, landmarks, section, start_index)
-    outline = make_outline(landmarks.divisions, len(text), span if section else range(0))
-    return first_slice(text, span, max_length, outline)
-
-
 def outline_of(text: str) -> tuple[OutlineEntry, ...]:
     return make_outline(find_landmarks(text).divisions, len(text), range(0))
 
 
-def read_on(text: str, outline: tuple[OutlineEntry, ...], *, max_length: int, start_index: int) -> View:
-    """The slice at `start_index`. Given `outline_of` the text, it scans only that slice."""
-    return first_slice(text, rest_of(text, start_index), max_length, outline)
+def window_for(span: range, max_length: int) -> range:
+    """The part of a text that `read_on` needs. Choosing where a slice ends looks a little past it."""
+    return range(span.start, min(span.start + max_length + max_length // 2 + 2, span.stop))
+
+
+def read_on(window: str, span: range, outline: tuple[OutlineEntry, ...], max_length: int) -> View:
+    """The first slice of `span`, which is the rest of a text, given its `window_for` alone."""
+    end = len(span) if len(span) <= max_length else slice_end(window, 0, max_length)
+    next_index = span.start + end if end < len(span) else None
+    return View(text=window[:end], truncated=True, next_index=next_index, outline=outline)
 
 
 def first_slice(text: str, span: range, max_length: int, outline: tuple[OutlineEntry, ...]) -> View:

@@ -3,22 +3,23 @@
 import json
 import math
 import unicodedata
+from contextlib import suppress
 from typing import NamedTuple
 
-from fetchway.calls import Call
+from fetchway.calls.context import Call
 from fetchway.providers.base import SearchRequest
-from fetchway.resources import Resources
 from fetchway.results import Hit
 from fetchway.rules import urls
+from fetchway.runtime.zstd import zstd
+from fetchway.settings import Settings
 from fetchway.store import cache
 from fetchway.store.cache import Entry
-from fetchway.store.engine import Transaction
-from fetchway.zstd import zstd
+from fetchway.store.engine import Engine, StoreFailed
 
 _OPERATORS = ("AND", "OR", "NOT")
 
 
-class Answer(NamedTuple):
+class SearchAnswer(NamedTuple):
     provider: str
     hits: list[Hit]
     notes: list[str]
@@ -34,34 +35,43 @@ def identity(request: SearchRequest) -> str:
     return json.dumps([query, request.count, request.recency, (request.language or "").lower(), *domains])
 
 
-async def find(
-    resources: Resources, call: Call, provider: str, request: SearchRequest, max_age: float | None
-) -> Answer | None:
-    settings = resources.settings
-    max_age = math.inf if settings.offline else settings.ttl_search if max_age is None else max_age
-    entry, _ = await cache.find(resources.store, _key(resources, provider, request))
-    if entry is None or call.began_at - entry.fetched_at >= max_age:
-        return None
-    if (body := await cache.body_of(resources.store, entry)) is None:
-        return None
-    hits, notes = json.loads(zstd.decompress(body))
-    found = [Hit(title=title, url=url, snippet=snippet, published=day) for title, url, snippet, day in hits]
-    return Answer(provider, found, notes, entry.micro_usd, cached=True)
+class SearchCache:
+    def __init__(self, settings: Settings, store: Engine) -> None:
+        self._settings = settings
+        self._store = store
 
+    async def fresh(
+        self, call: Call, provider: str, request: SearchRequest, max_age: float | None
+    ) -> SearchAnswer | None:
+        max_age = math.inf if call.offline else self._settings.ttl_search if max_age is None else max_age
+        entry, _ = await cache.find(self._store, self._key(provider, request))
+        if entry is None or call.began_at - entry.fetched_at >= max_age:
+            return None
+        if (body := await cache.body_of(self._store, entry)) is None:
+            return None
+        hits, notes = json.loads(zstd.decompress(body))
+        found = [
+            Hit(title=title, url=url, snippet=snippet, published=day) for title, url, snippet, day in hits
+        ]
+        return SearchAnswer(provider, found, notes, entry.micro_usd, cached=True)
 
-def save(resources: Resources, request: SearchRequest, answer: Answer) -> Transaction[bool]:
-    hits = [(hit.title, hit.url, hit.snippet, hit.published) for hit in answer.hits]
-    entry = Entry(
-        *(_key(resources, answer.provider, request), "search", "", "", resources.store.now()),
-        revision=cache.new_revision(),
-        source=answer.provider,
-        micro_usd=answer.micro_usd,
-    )
-    body = zstd.compress(json.dumps([hits, answer.notes]).encode())
-    return cache.save(entry, body, {}, resources.settings.cache_size)
+    async def put(self, request: SearchRequest, answer: SearchAnswer) -> None:
+        hits = [(hit.title, hit.url, hit.snippet, hit.published) for hit in answer.hits]
+        entry = Entry(
+            key=self._key(answer.provider, request),
+            kind="search",
+            url="",
+            host="",
+            fetched_at=self._store.now(),
+            revision=cache.new_revision(),
+            source=answer.provider,
+            micro_usd=answer.micro_usd,
+        )
+        body = zstd.compress(json.dumps([hits, answer.notes]).encode())
+        with suppress(StoreFailed):  # It is paid for, so the caller may as well have it.
+            await self._store.write(cache.save(entry, body, None, self._settings.cache_size))
 
-
-def _key(resources: Resources, provider: str, request: SearchRequest) -> str:
-    # Two SearXNG instances are two providers.
-    configured = resources.settings.providers.get(provider)
-    return urls.digest(f"search {provider} {configured and configured.base_url} {identity(request)}")
+    def _key(self, provider: str, request: SearchRequest) -> str:
+        # Two SearXNG instances are two providers.
+        configured = self._settings.providers.get(provider)
+        return urls.digest(f"search {provider} {configured and configured.base_url} {identity(request)}")

@@ -138,6 +138,7 @@ class Settings(_Table):
     )
     extractor: Literal["builtin", "trafilatura"] = _setting("builtin", "builtin or trafilatura")
     workers: int = Field(default_factory=_cores, gt=0, description="extraction processes")
+    worker_memory: Size = _setting(ByteSize(10**9), "the most that one of them may take, on Linux")
     fetchers: Fetchers = _setting(("direct",), "tried in order: direct, browser or a provider")
     browser_path: Annotated[values.FilePath | None, MaybeNone] = _setting(
         None, "the Chromium or Chrome to use, if not the one on PATH"
@@ -166,7 +167,7 @@ class Settings(_Table):
     def outcome_digest(self) -> str:
         """Equal for gateways that would meet the same failure at a URL, and so may share the memory of it."""
         reach = (self.allow_private, self.allow_domains, self.block_domains, self.proxy_route, self.ca_bundle)
-        limits = (self.timeout, self.max_bytes, self.extractor, self.browser_path)
+        limits = (self.timeout, self.max_bytes, self.worker_memory, self.extractor, self.browser_path)
         manners = (self.user_agent_header, self.robots, self.robots_unreachable, self.robots_forbidden)
         return hashlib.sha256(repr((reach, limits, manners)).encode()).hexdigest()
 

@@ -4,7 +4,10 @@ import secrets
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from fetchway.store import variants
 from fetchway.store.engine import Engine, Many, Row, Transaction, execute, insert_into
+from fetchway.store.lookups import Lookup
+from fetchway.store.variants import Chunk, VariantRow, VariantText
 
 PAGE_KINDS = ("page", "news", "docs")
 REDIRECT_KINDS = ("moved", "detour")
@@ -49,28 +52,13 @@ class Entry(NamedTuple):
     opened_by: str = ""
 
 
-class Rendition(NamedTuple):
-    """The whole text of a page in one variant, such as with links."""
-
-    title: str | None
-    author: str | None
-    published: str | None
-    content_type: str
-    text: str
-    # Both are JSON, which is read only by the calls that need it.
-    anchors: str
-    outline: str
-
-
 ENTRY_COLUMNS = ", ".join(f"cache.{name}" for name in Entry._fields)
-_FIND = f"""
-    SELECT {ENTRY_COLUMNS}, {", ".join(f"renditions.{name}" for name in Rendition._fields)}
+_FIND_WITH_ANCHORS = f"""
+    SELECT {ENTRY_COLUMNS}, {", ".join(f"renditions.{name}" for name in VariantRow._fields)}
     FROM cache LEFT JOIN renditions ON renditions.key = cache.key AND variant = $2 WHERE cache.key = $1
 """
+_FIND = _FIND_WITH_ANCHORS.replace("renditions.anchors", "''")
 _INSERT_ENTRY = insert_into("cache", (*Entry._fields, "size", "indexed"))
-_INSERT_RENDITION = (
-    insert_into("renditions", ("key", "variant", *Rendition._fields)) + " ON CONFLICT DO NOTHING RETURNING 1"
-)
 _WIDTH = len(Entry._fields)
 
 
@@ -78,15 +66,28 @@ def new_revision() -> int:
     return secrets.randbits(62) + 1
 
 
-async def find(store: Engine, key: str, variant: str = "") -> tuple[Entry | None, Rendition | None]:
-    for row in await store.read(_FIND, key, variant):
-        title, author, published, content_type, text, anchors, outline = row[_WIDTH:]
-        if text is None:
-            return Entry._make(row[:_WIDTH]), None
-        return Entry._make(row[:_WIDTH]), Rendition(
-            title, author, published, content_type, text.decode(), anchors, outline
-        )
+async def find(
+    store: Engine, key: str, variant: str = "", *, with_anchors: bool = False
+) -> tuple[Entry | None, VariantRow | None]:
+    for row in await store.read(_FIND_WITH_ANCHORS if with_anchors else _FIND, key, variant):
+        return Entry._make(row[:_WIDTH]), None if row[-1] is None else VariantRow._make(row[_WIDTH:])
     return None, None
+
+
+def presence_lookup(key: str) -> Lookup:
+    return Lookup(("revision",), "cache WHERE key = $1", (key,))
+
+
+def file_lookup(key: str) -> Lookup:
+    """For a small file that has no variants: when it was fetched, its status and its compressed body."""
+    return Lookup(
+        ("fetched_at", "status", "zstd"), "cache LEFT JOIN bodies USING (key) WHERE key = $1", (key,)
+    )
+
+
+async def body_size(store: Engine, entry: Entry) -> int:
+    rows = await store.read("SELECT length(zstd) FROM bodies WHERE key = $1", entry.key)
+    return rows[0][0] if rows else 0
 
 
 async def body_of(store: Engine, entry: Entry) -> bytes | None:
@@ -99,38 +100,38 @@ async def body_of(store: Engine, entry: Entry) -> bytes | None:
     return rows[0][0] if rows else None
 
 
-def save(entry: Entry, body: bytes, renditions: dict[str, Rendition], cap: int) -> Transaction[bool]:
+def save(entry: Entry, body: Chunk, variant: VariantText | None, cap: int) -> Transaction[bool]:
     """False if the entry alone is larger than the cap."""
-    yield from lock()
-    replaced = yield from execute("DELETE FROM cache WHERE key = $1 RETURNING size", entry.key)
-    freed = replaced[0][0] if replaced else 0
-    rows = [_rendition_row(entry, variant, rendition) for variant, rendition in renditions.items()]
-    size = _ROW_OVERHEAD + len(entry.url) + len(body) + sum(map(_size, rows))
+    size = _ROW_OVERHEAD + len(entry.url) + len(body) + (variant.size if variant else 0)
     if size > cap:
-        yield from grow(-freed, cap)
+        yield from forget(entry.key)
         return False
-    yield from execute(_INSERT_ENTRY, *entry, size, int(entry.kind not in PAGE_KINDS))
+    total = yield from _add_to_total(size)
+    row = (*entry, size, int(entry.kind not in PAGE_KINDS))
+    if not (yield from execute(f"{_INSERT_ENTRY} ON CONFLICT DO NOTHING RETURNING 1", *row)):
+        [(freed,)] = yield from execute("DELETE FROM cache WHERE key = $1 RETURNING size", entry.key)
+        total = yield from _add_to_total(-freed)
+        yield from execute(_INSERT_ENTRY, *row)
     if body:
         yield from execute("INSERT INTO bodies VALUES ($1, $2)", entry.key, body)
-    for row in rows:
-        yield from execute(_INSERT_RENDITION, *row)
-    yield from grow(size - freed, cap)
+    if variant:
+        yield from variants.insert(entry.key, variant)
+    yield from _evict(total, cap)
     return True
 
 
-def add_rendition(entry: Entry, variant: str, rendition: Rendition, cap: int) -> Transaction[None]:
+def add_variant(entry: Entry, variant: VariantText, cap: int) -> Transaction[None]:
     yield from lock()
-    row = _rendition_row(entry, variant, rendition)
     # One that took its own entry past the cap would evict the page.
     has_room = yield from execute(
         "SELECT 1 FROM cache WHERE key = $1 AND revision = $2 AND size <= $3",
         entry.key,
         entry.revision,
-        cap - _size(row),
+        cap - variant.size,
     )
-    if has_room and (yield from execute(_INSERT_RENDITION, *row)):
-        yield from execute("UPDATE cache SET size = size + $2 WHERE key = $1", entry.key, _size(row))
-        yield from grow(_size(row), cap)
+    if has_room and (yield from variants.insert(entry.key, variant)):
+        yield from execute("UPDATE cache SET size = size + $2 WHERE key = $1", entry.key, variant.size)
+        yield from grow(variant.size, cap)
 
 
 def renew(entry: Entry) -> Transaction[None]:
@@ -138,8 +139,15 @@ def renew(entry: Entry) -> Transaction[None]:
     yield from execute(
         """UPDATE cache SET fetched_at = $3, etag = $4, last_modified = $5, robots_clearance = $6,
         forbids_ai_input = $7, max_age = $8, no_store = $9 WHERE key = $1 AND revision = $2""",
-        *(entry.key, entry.revision, entry.fetched_at, entry.etag, entry.last_modified),
-        *(entry.robots_clearance, entry.forbids_ai_input, entry.max_age, entry.no_store),
+        entry.key,
+        entry.revision,
+        entry.fetched_at,
+        entry.etag,
+        entry.last_modified,
+        entry.robots_clearance,
+        entry.forbids_ai_input,
+        entry.max_age,
+        entry.no_store,
     )
 
 
@@ -178,7 +186,15 @@ def lock() -> Transaction[None]:
 
 def grow(size: int, cap: int) -> Transaction[None]:
     """Adds to the total, and evicts the oldest entries while it is over the cap."""
+    yield from _evict((yield from _add_to_total(size)), cap)
+
+
+def _add_to_total(size: int) -> Transaction[int]:
     [(total,)] = yield from execute("UPDATE cache_total SET size = size + $1 RETURNING size", size)
+    return int(total)
+
+
+def _evict(total: int, cap: int) -> Transaction[None]:
     while total > cap:
         oldest = yield from execute(
             "SELECT key, size FROM cache ORDER BY fetched_at LIMIT $1", _EVICTION_BATCH
@@ -198,12 +214,3 @@ def _remove(condition: str, *parameters: object) -> Transaction[int]:
     sizes = yield from execute(f"DELETE FROM cache WHERE {condition} RETURNING size", *parameters)
     yield from execute("UPDATE cache_total SET size = size - $1", sum(size for (size,) in sizes))
     return len(sizes)
-
-
-def _rendition_row(entry: Entry, variant: str, rendition: Rendition) -> Row:
-    # The text is kept as bytes, because PostgreSQL's TEXT cannot hold the NUL that a raw source may.
-    return (entry.key, variant, *rendition[:4], rendition.text.encode(), *rendition[5:])
-
-
-def _size(rendition_row: Row) -> int:
-    return sum(len(value) for value in rendition_row if value)

@@ -1,7 +1,7 @@
 """What the statements need from a database.
 
 A transaction is a generator: it yields statements and is sent their rows. So it is written once, and SQLite
-runs it whole on its writer thread while PostgreSQL awaits each step. Parameters are written `$1`, `$2`.
+runs it whole on its writer thread while PostgreSQL awaits each step. The SQL is PostgreSQL's.
 """
 
 from collections.abc import Generator, Sequence

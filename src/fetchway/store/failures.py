@@ -3,24 +3,29 @@
 import json
 
 from fetchway.results import Refused
-from fetchway.store.engine import Engine, Transaction, execute
+from fetchway.store.engine import Engine, Row, Transaction, execute
+from fetchway.store.lookups import Lookup, read_together
 
 MEMORY = 30.0
 
 
-async def raise_if_recent(store: Engine, key: str, *, since: float) -> None:
-    """Raises what `key` met, if that was after `since` and is still remembered."""
-    now = store.now()
-    for failed_at, stored in await store.read(
-        "SELECT failed_at, refusal FROM failures WHERE key = $1 AND until > $2 AND failed_at >= $3",
-        key,
-        now,
-        since,
-    ):
-        refusal = json.loads(stored)
+def lookup(key: str, *, since: float, now: float) -> Lookup:
+    """Finds what `key` met, if that was after `since` and is still remembered."""
+    source = "failures WHERE key = $1 AND until > $2 AND failed_at >= $3"
+    return Lookup(("failed_at", "refusal"), source, (key, now, since))
+
+
+def raise_if_found(row: Row | None, now: float) -> None:
+    if row:
+        failed_at, refusal = row[0], json.loads(row[1])
         if refusal["retry_after"]:
             refusal["retry_after"] = round(max(refusal["retry_after"] - (now - failed_at), 0), 1)
         raise Refused.from_dict(refusal)
+
+
+async def raise_if_recent(store: Engine, key: str, *, since: float) -> None:
+    [row] = await read_together(store, lookup(key, since=since, now=store.now()))
+    raise_if_found(row, store.now())
 
 
 def remember(key: str, refused: Refused, now: float, longest: float = MEMORY) -> Transaction[None]:

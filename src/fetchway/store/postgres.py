@@ -33,9 +33,9 @@ _FAULTS = (
 class Postgres:
     dialect: Dialect = "postgres"
 
-    def __init__(self, url: str, patience: float) -> None:
+    def __init__(self, url: str, timeout: float) -> None:
         self._url = url
-        self._patience = patience
+        self._timeout = timeout
         self._pool: asyncpg.Pool | None = None
         self._is_behind_pooler = False
         self._turn_ends_at = 0.0
@@ -52,7 +52,7 @@ class Postgres:
     async def open(self) -> None:
         if self._migrated and time.monotonic() - self._clock_checked_at < _CLOCK_CHECK_INTERVAL:
             return
-        async with self._refusing(self._patience), self._opening:
+        async with self._refusing(self._timeout), self._opening:
             self._pool = self._pool or await self._connect()
             if self._migrated and time.monotonic() - self._clock_checked_at < _CLOCK_CHECK_INTERVAL:
                 return
@@ -65,7 +65,7 @@ class Postgres:
                 self._migrated = True
 
     async def read(self, sql: str, *parameters: object) -> Sequence[Row]:
-        async with self._connection(self._patience) as connection:
+        async with self._connection(self._timeout) as connection:
             rows: Sequence[Row] = await connection.fetch(sql, *parameters)
             return rows
 
@@ -74,14 +74,14 @@ class Postgres:
             return await _run(connection, transaction, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
 
     async def write(self, transaction: Transaction[T]) -> T:
-        async with self._connection(self._patience) as connection:
+        async with self._connection(self._timeout) as connection:
             return await _run(connection, transaction, "BEGIN")
 
     async def close(self) -> None:
         if pool := self._pool:
             self._pool, self._migrated = None, False
             with suppress(*_FAULTS):
-                await asyncio.wait_for(pool.close(), self._patience)
+                await asyncio.wait_for(pool.close(), self._timeout)
 
     async def _connect(self) -> asyncpg.Pool:
         pool = await self._create_pool()
@@ -117,7 +117,7 @@ class Postgres:
         if self._is_behind_pooler and time.monotonic() > self._turn_ends_at:
             self._turn_ends_at = time.monotonic() + _TURN_AT_POOLER
             await self._pool.expire_connections()
-        async with self._refusing(timeout), self._pool.acquire(timeout=self._patience) as connection:
+        async with self._refusing(timeout), self._pool.acquire(timeout=self._timeout) as connection:
             yield connection
 
     @asynccontextmanager

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from fetchway.store.engine import Engine, Row, Transaction, execute
+from fetchway.store.engine import Engine, Row, Transaction, execute, insert_into
+from fetchway.store.lookups import Lookup, read_together
 
 EVERYONE = ""
 ALL = "all"
@@ -25,30 +26,35 @@ class Amount(NamedTuple):
     tokens: int = 0
 
 
+def balance_lookup(account: Account) -> Lookup:
+    return Lookup(Amount._fields, "spending WHERE owner = $1 AND day = $2 AND scope = $3", account)
+
+
 async def balance(store: Engine, account: Account) -> Amount:
-    rows = await store.read(
-        "SELECT outbound, micro_usd, tokens FROM spending WHERE owner = $1 AND day = $2 AND scope = $3",
-        *account,
-    )
-    return Amount(*rows[0]) if rows else Amount()
+    [row] = await read_together(store, balance_lookup(account))
+    return Amount(*row or ())
 
 
 def add(
     amounts: Mapping[Account, Amount], now: float, check: Callable[[Account, Amount], None] | None = None
 ) -> Transaction[None]:
     """`check` sees each balance as it was before, with its row locked, and undoes everything by raising."""
-    # One order for all transactions, so that none can deadlock.
-    for account, amount in sorted(amounts.items()):
-        [after] = yield from execute(
-            """INSERT INTO spending VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (owner, day, scope)
-            DO UPDATE SET outbound = spending.outbound + $4, micro_usd = spending.micro_usd + $5,
-            tokens = spending.tokens + $6, changed_at = $7 RETURNING outbound, micro_usd, tokens""",
-            *account,
-            *amount,
-            now,
-        )
-        if check:
-            check(account, Amount(*(total - added for total, added in zip(after, amount, strict=True))))
+    if not amounts:
+        return
+    columns = (*Account._fields, *Amount._fields)
+    increments = ", ".join(f"{name} = spending.{name} + excluded.{name}" for name in Amount._fields)
+    rows = yield from execute(
+        f"""{insert_into("spending", (*columns, "changed_at"), len(amounts))} ON CONFLICT (owner, day, scope)
+        DO UPDATE SET {increments}, changed_at = excluded.changed_at RETURNING {", ".join(columns)}""",
+        # One order for all transactions, so that none can deadlock.
+        *(value for account, amount in sorted(amounts.items()) for value in (*account, *amount, now)),
+    )
+    if check:
+        for account, after in sorted((Account(*row[:3]), row[3:]) for row in rows):
+            check(
+                account,
+                Amount(*(total - added for total, added in zip(after, amounts[account], strict=True))),
+            )
 
 
 def since(owner: str, first_day: str) -> Transaction[Sequence[Row]]:

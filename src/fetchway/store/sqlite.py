@@ -9,10 +9,10 @@ from functools import lru_cache
 from operator import itemgetter
 from pathlib import Path
 
+from fetchway.runtime.threads import Threads
 from fetchway.store import files, schema
 from fetchway.store.connections import Connection
 from fetchway.store.engine import Dialect, Many, Row, StoreFailed, T, Transaction
-from fetchway.threads import Threads
 
 _JOURNAL_LIMIT = 16 * 2**20
 _OLDEST_VERSION = (3, 35, 0)  # The first with RETURNING.
@@ -22,9 +22,9 @@ _FAULTS = (sqlite3.Error, OSError, schema.NewerSchema)
 class SQLite:
     dialect: Dialect = "sqlite"
 
-    def __init__(self, path: str, patience: float) -> None:
+    def __init__(self, path: str, timeout: float) -> None:
         self._path = Path(path)
-        self._patience = patience
+        self._timeout = timeout
         self._writing = Threads("fetchway-store", 1)
         self._scanning = Threads("fetchway-scan", 2)
         self._reader = Connection(self._connect)
@@ -92,7 +92,7 @@ class SQLite:
     def _connect(self) -> sqlite3.Connection:
         files.create_if_missing(self._path)
         return sqlite3.connect(
-            self._path, timeout=self._patience, isolation_level=None, check_same_thread=False
+            self._path, timeout=self._timeout, isolation_level=None, check_same_thread=False
         )
 
     def _open_writer(self) -> None:
@@ -114,7 +114,7 @@ class SQLite:
         # A text spans fewer of these, which keeps hits quick in a large store. Only a new file heeds it.
         connection.execute("PRAGMA page_size = 8192")
         is_current = run(connection, schema.is_current("sqlite"), "BEGIN")
-        give_up_at = time.monotonic() + self._patience
+        give_up_at = time.monotonic() + self._timeout
         while True:
             try:
                 connection.execute("PRAGMA journal_mode = WAL")
@@ -133,8 +133,8 @@ class SQLite:
     def _write(self, transaction: Transaction[T], queued_at: float) -> T:
         with self._writer as connection:
             # Behind a lock that someone else holds, a queue of writes must not each wait in full.
-            patience = max(self._patience - int(time.monotonic() - queued_at), 0.1)
-            connection.execute(f"PRAGMA busy_timeout = {int(patience * 1000)}")
+            timeout = max(self._timeout - int(time.monotonic() - queued_at), 0.1)
+            connection.execute(f"PRAGMA busy_timeout = {int(timeout * 1000)}")
             return run(connection, transaction, "BEGIN IMMEDIATE")
 
     def _scan(self, transaction: Transaction[T]) -> T:
@@ -195,4 +195,6 @@ def _unnumbered(sql: str) -> tuple[str, Callable[[Row], Row]]:
     SQLite looks numbered ones up one by one in a list, and Python 3.12.0 to 3.12.3 warn of them.
     """
     places = [int(number) - 1 for number in re.findall(r"\$(\d+)", sql)]
-    return re.sub(r"\$\d+", "?", sql), itemgetter(*places) if len(places) > 1 else tuple
+    return re.sub(r"\$\d+", "?", sql).replace("greatest(", "max("), itemgetter(*places) if len(
+        places
+    ) > 1 else tuple

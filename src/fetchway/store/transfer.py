@@ -7,11 +7,11 @@ from fetchway.store.engine import Dialect, Many, Transaction, execute, insert_in
 
 # Parents come before their children. Leases stay behind with the processes that hold them.
 TABLES = (
-    *("cache", "bodies", "renditions", "page_words", "failures", "hosts"),
+    *("cache", "bodies", "renditions", "text_chunks", "page_words", "failures", "hosts"),
     *("spending", "calls", "totals", "api_keys", "known_urls"),
 )
 _NUMBERED = ("page_words", "calls")
-_LARGE_ROWS = ("bodies", "renditions", "page_words")
+_LARGE_ROWS = ("bodies", "renditions", "text_chunks", "page_words")
 
 
 def copy_from(source: sqlite3.Connection, dialect: Dialect) -> Transaction[dict[str, int]]:

@@ -1,1 +1,1 @@
-"""The gateway as a model meets it: two tool definitions, and answers in plain text."""
+"""The table of tools, from which every surface follows, and the tools as a model meets them."""

@@ -11,15 +11,17 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-from fetchway.results import OPENED_BY_LINK, Hit, Page, Refusal, Results
+from fetchway.calls.arguments import FetchArguments
+from fetchway.results import OPENED_BY_LINK, Code, Hit, Page, Refusal, Results
 from fetchway.rules.days import in_words
 
 _FRAME_LIKE = re.compile(r"[<＜](?=[\s/\u200b-\u200f\u2060]{0,20}untrusted)", re.IGNORECASE)
-# The arguments that choose which text the offsets count in, or how much of it comes back.
-_CARRIED_OVER = ("section", "max_length", "links", "full", "raw")
+_CARRIED_OVER = [name for name, offer in FetchArguments.for_model().items() if offer.carries_over]
 
 
-def render_refusal(refusal: Refusal, *, quotes_page: bool = False) -> str:
+def render_refusal(refusal: Refusal, given: Mapping[str, Any]) -> str:
+    # An unknown section is refused with the page's own headings.
+    quotes_page = refusal.code == Code.INVALID_REQUEST and given.get("section")
     wait = f" (retry after {in_words(refusal.retry_after)})" if refusal.retry_after else ""
     reason = f"\n{_framed(refusal.reason)}" if quotes_page else f" {_defused(refusal.reason)}"
     detail = f"\nThe site said:\n{_framed(refusal.detail)}" if refusal.detail else ""
@@ -50,7 +52,7 @@ def render_page(page: Page, given: Mapping[str, Any], now: float) -> str:
     return "\n".join(lines)
 
 
-def render_results(results: Results) -> str:
+def render_results(results: Results, _given: Mapping[str, Any], _now: float) -> str:
     count = f"{len(results.hits) or 'No'} result{'s' * (len(results.hits) != 1)}"
     lines = [f"{count} from {results.provider}{' (cached)' * results.cached}.", *map(_defused, results.notes)]
     if results.hits:

@@ -15,10 +15,11 @@ from fetchway.results import Code, Refused
 from fetchway.rules.proxies import ProxyRules
 from fetchway.rules.text import one_line
 from fetchway.rules.urls import Target
+from fetchway.runtime.spool import Spool
+from fetchway.runtime.tls import client_context
 from fetchway.settings import Settings
-from fetchway.tls import client_context
 from fetchway.web import codings
-from fetchway.web.guard import Guard
+from fetchway.web.guard import SsrfGuard
 from fetchway.web.replies import REDIRECTS, Reply
 
 # Some APIs answer 415 unless */* is there.
@@ -34,7 +35,7 @@ CookieJar = aiohttp.CookieJar
 
 
 class Client:
-    def __init__(self, settings: Settings, guard: Guard) -> None:
+    def __init__(self, settings: Settings, guard: SsrfGuard) -> None:
         self._settings = settings
         self._guard = guard
         self._tls: ssl.SSLContext | None = None
@@ -102,7 +103,7 @@ class Client:
         self._guard.rules.check(_dialling.get(), socket_address[0])
         return socket.socket(family, kind, protocol)
 
-    async def _body(self, response: aiohttp.ClientResponse, cut_at: int | None) -> bytes:
+    async def _body(self, response: aiohttp.ClientResponse, cut_at: int | None) -> bytes | Spool:
         if response.status in (*REDIRECTS, 204, 304):
             return b""
         if not 200 <= response.status < 300:
@@ -121,23 +122,23 @@ def _with_cookies(headers: Mapping[str, str], cookies: CookieJar, url: URL) -> d
     return others | {"Cookie": "; ".join(pairs)} if pairs else others
 
 
-async def _read(response: aiohttp.ClientResponse, limit: int, *, must_be_page: bool) -> bytes:
+async def _read(response: aiohttp.ClientResponse, limit: int, *, must_be_page: bool) -> bytes | Spool:
     coding = ",".join(response.headers.getall("Content-Encoding", ()))
-    body = bytearray()
+    body = Spool()
     received = 0
     is_sniffed = not must_be_page
     try:
         decoder = codings.Decoder(coding)
         async for piece in response.content.iter_any():
             received += len(piece)
-            body += decoder.feed(piece, limit + 1)
+            body.append(decoder.feed(piece, limit + 1))
             if not is_sniffed and len(body) >= media.HEAD_BYTES:
-                media.refuse_unreadable(bytes(body[: media.HEAD_BYTES]), response.headers.get("Content-Type"))
+                media.refuse_unreadable(body[: media.HEAD_BYTES], response.headers.get("Content-Type"))
                 is_sniffed = True
             announced = (response.content_length or 0) if must_be_page and is_sniffed else 0
             if max(len(body), received, announced) > limit:
                 if not must_be_page:
-                    return bytes(body[:limit])
+                    return body[:limit]
                 raise Refused(
                     Code.TOO_LARGE,
                     f"The body is larger than {limit:,} bytes. Use another source, "
@@ -150,7 +151,7 @@ async def _read(response: aiohttp.ClientResponse, limit: int, *, must_be_page: b
             f"The body is marked as {one_line(coding, 40)} but does not decode ({error}). Try again later."
         )
         raise Refused(Code.NETWORK_ERROR, reason) from None
-    return bytes(body)
+    return body
 
 
 def _headers(response: aiohttp.ClientResponse) -> dict[str, str]:
@@ -191,7 +192,7 @@ def _explain(error: Exception, target: Target) -> str:
 
 
 class _GuardedResolver(AbstractResolver):
-    def __init__(self, guard: Guard) -> None:
+    def __init__(self, guard: SsrfGuard) -> None:
         self._guard = guard
 
     async def resolve(self, host: str, port: int = 0, family: int = socket.AF_INET) -> list[ResolveResult]:

@@ -10,7 +10,7 @@ from typing import Any
 
 import brotli
 
-from fetchway.zstd import zstd
+from fetchway.runtime.zstd import zstd
 
 ACCEPTED = "gzip, deflate, br, zstd"
 DECODING_ERRORS = (zlib.error, brotli.error, zstd.ZstdError, ValueError)

@@ -1,4 +1,4 @@
-"""The address guard: which of a host's addresses may be dialled."""
+"""The guard against server-side request forgery (SSRF): which of a host's addresses may be dialled."""
 
 import asyncio
 import socket
@@ -7,7 +7,7 @@ from functools import partial
 
 from fetchway.results import Code, Refused
 from fetchway.rules.addresses import AddressRules, is_local_name, literal, why_not_public
-from fetchway.threads import Threads
+from fetchway.runtime.threads import Threads
 
 _DNS_MEMORY = 30.0
 _DNS_FAILURE_MEMORY = 1.0
@@ -16,7 +16,7 @@ _HOSTS_REMEMBERED = 4096
 _UNKNOWN_ADDRESS = "::"
 
 
-class Guard:
+class SsrfGuard:
     def __init__(self, rules: AddressRules) -> None:
         self.rules = rules
         # Threads of its own, so that a dead name server holds up nothing else.

@@ -3,11 +3,11 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from fetchway.extras import require
 from fetchway.rules.addresses import AddressRules
 from fetchway.rules.proxies import ProxyRules
+from fetchway.runtime.extras import require
 from fetchway.settings import Settings
-from fetchway.web.guard import Guard
+from fetchway.web.guard import SsrfGuard
 from fetchway.web.sites import Sites
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 class Network:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self.guard = Guard(AddressRules(settings.allow_private))
+        self.guard = SsrfGuard(AddressRules(settings.allow_private))
         self._proxies = ProxyRules(settings)
         self.sites = Sites(settings)
         lists = [settings.fetchers, *(site.fetchers or () for site in settings.sites)]

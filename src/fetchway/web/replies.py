@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from http import HTTPStatus
 from typing import NamedTuple
 
+from fetchway.runtime.spool import Spool
+
 REDIRECTS = (301, 302, 303, 307, 308)
 _RANGE_FROM_START = re.compile(r"bytes[ =]+0-(\d{1,15})/(\d{1,15})", re.IGNORECASE)
 
@@ -14,7 +16,7 @@ class Reply(NamedTuple):
 
     status: int
     headers: Mapping[str, str]
-    body: bytes
+    body: bytes | Spool
 
     @property
     def location(self) -> str | None:

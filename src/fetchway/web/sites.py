@@ -4,10 +4,12 @@ import json
 
 from fetchway.rules.urls import digest, is_within
 from fetchway.settings import Settings, Site
+from fetchway.settings.model import name_of
 
 
 class Sites:
     def __init__(self, settings: Settings) -> None:
+        self._fetchers = settings.fetchers
         self._merged: list[tuple[Site, str]] = []
         broadest_first = sorted(settings.sites, key=lambda site: len(site.domain))
         for domain in dict.fromkeys(site.domain for site in reversed(broadest_first)):
@@ -26,6 +28,11 @@ class Sites:
     def headers(self, host: str) -> dict[str, str]:
         site = self.of(host)
         return site.headers if site else {}
+
+    def fetchers(self, host: str) -> list[str]:
+        """Their names, in the order in which they are tried."""
+        site = self.of(host)
+        return [name_of(entry) for entry in (site and site.fetchers) or self._fetchers]
 
     def credentials(self, host: str) -> str:
         """A digest of the host's headers, which is safe to store."""

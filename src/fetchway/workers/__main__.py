@@ -11,8 +11,8 @@ import os
 import sys
 import traceback
 
-from fetchway.loading import load
 from fetchway.results import Refused
+from fetchway.runtime.loading import load
 from fetchway.workers import frames
 
 

@@ -8,6 +8,8 @@ import struct
 from typing import IO, Any
 
 MAX_FRAME = 2**30
+# Stands between the texts of one payload. UTF-8 never has this byte.
+TEXT_SEPARATOR = b"\xff"
 _LENGTHS = struct.Struct("!II")
 
 

@@ -1,63 +1,73 @@
 """What a worker can be asked. Each job takes bytes and JSON values, and returns a JSON value and bytes."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import astuple
 from typing import Any
 
-from fetchway import words
 from fetchway.extraction import convert, errors, media
-from fetchway.reading import passages, sharing, views
+from fetchway.reading import index_words, sharing, views
+from fetchway.reading.prepared import PreparedText
 from fetchway.reading.tokens import estimate_tokens
-from fetchway.results import OutlineEntry
 from fetchway.rules import urls
 from fetchway.rules.text import one_line
-from fetchway.zstd import zstd
+from fetchway.runtime.zstd import zstd
+from fetchway.workers import frames
 
 _MAX_LINKS = 5000
 _LONGEST_ERROR_TEXT = 10_000
 
-
-def ingest(body: bytes, **options: Any) -> tuple[dict[str, Any], bytes]:
-    """A new body's rendition, and the body compressed for the store."""
-    return _rendition(body, **options), zstd.compress(body, 1)
+# The text of the latest view, by its id.
+_kept: dict[str, PreparedText] = {}
 
 
-def render(compressed: bytes, **options: Any) -> tuple[dict[str, Any], bytes]:
-    return _rendition(zstd.decompress(compressed), **options), b""
+def convert_download(body: bytes, *, chunk_length: int, **options: Any) -> tuple[dict[str, Any], bytes]:
+    """The payload is the text's chunks, and then the body compressed for the store."""
+    facts, text = _convert(body, **options)
+    chunks = _chunks(text, chunk_length)
+    return facts | {"chunk_sizes": list(map(len, chunks))}, b"".join((*chunks, zstd.compress(body, 1)))
 
 
-def _rendition(
-    body: bytes, *, form: str, url: str, content_type: str | None, extractor: str
-) -> dict[str, Any]:
-    if form in ("raw", "urls"):
-        text = convert.decode(body, content_type) if form == "raw" else _link_keys(body, url, content_type)
-        return {"text": text, "outline": _outline(text), "content_type": media.media_type(body, content_type)}
-    page = convert.convert(
-        body,
-        url=url,
-        content_type=content_type,
-        links="links" in form,
-        full="full" in form,
-        extractor=extractor,
-    )
-    is_markup = page.content_type in (media.HTML, media.RSS, media.ATOM)
-    return {
-        **{name: _label(getattr(page, name)) for name in ("title", "author", "published", "content_type")},
-        "text": page.text,
-        "anchors": json.dumps(page.anchors),
-        "outline": _outline(page.text),
-        "kind": page.kind,
-        "refresh_to": page.refresh_to,
-        "tokens_saved": max(len(body) // 4 - estimate_tokens(page.text), 0) if is_markup else 0,
-    }
+def convert_stored(compressed: bytes, *, chunk_length: int, **options: Any) -> tuple[dict[str, Any], bytes]:
+    facts, text = _convert(zstd.decompress(compressed), **options)
+    chunks = _chunks(text, chunk_length)
+    return facts | {"chunk_sizes": list(map(len, chunks))}, b"".join(chunks)
 
 
-def _outline(text: str) -> str:
-    return json.dumps([_fields(entry) for entry in views.outline_of(text)])
+def _convert(
+    body: bytes, *, variant: str, url: str, content_type: str | None, extractor: str
+) -> tuple[dict[str, Any], str]:
+    facts: dict[str, Any]
+    if variant in ("raw", "urls"):
+        text = convert.decode(body, content_type) if variant == "raw" else _link_keys(body, url, content_type)
+        facts = {"content_type": media.media_type(body, content_type)}
+    else:
+        page = convert.convert(
+            body,
+            url=url,
+            content_type=content_type,
+            links="links" in variant,
+            full="full" in variant,
+            extractor=extractor,
+        )
+        text, is_markup = page.text, page.content_type in (media.HTML, media.RSS, media.ATOM)
+        facts = {
+            **{
+                name: _label(getattr(page, name)) for name in ("title", "author", "published", "content_type")
+            },
+            "anchors": json.dumps(page.anchors),
+            "kind": page.kind,
+            "refresh_to": page.refresh_to,
+            "tokens_saved": max(len(body) // 4 - estimate_tokens(text), 0) if is_markup else 0,
+        }
+    outline = json.dumps([tuple(vars(entry).values()) for entry in views.outline_of(text)])
+    return facts | {"length": len(text), "outline": outline}, text
 
 
-def _fields(entry: OutlineEntry) -> tuple[int, str, int, int]:
-    return entry.level, entry.heading, entry.start_index, entry.length
+def _chunks(text: str, length: int) -> list[bytes]:
+    return [
+        text[start : start + length].encode(errors="replace") for start in range(0, len(text) or 1, length)
+    ]
 
 
 def _label(text: str | None) -> str | None:
@@ -76,29 +86,30 @@ def read_error(body: bytes, content_type: str | None, may_be_challenge: bool) ->
     return [False, one_line(errors.error_text(body, content_type) or "", _LONGEST_ERROR_TEXT)], b""
 
 
-def view(text: bytes, **options: Any) -> tuple[list[Any], bytes]:
-    shown = (
-        passages.select(text.decode(), **options)
-        if "query" in options
-        else views.read(text.decode(), **options)
-    )
-    return [shown.text, shown.truncated, shown.next_index, [_fields(entry) for entry in shown.outline]], b""
+def view(text: bytes, *, text_id: str, title: str | None, **options: Any) -> tuple[tuple[Any, ...], bytes]:
+    if text_id not in _kept:
+        _kept.clear()
+        _kept[text_id] = PreparedText(text.decode(), title)
+    return astuple(_kept[text_id].view(**options)), b""
 
 
-def share(
-    _: bytes, pages: list[tuple[str | None, str]], query: str, max_length: int
-) -> tuple[list[str], bytes]:
-    return sharing.share(pages, query, max_length=max_length), b""
+def share(texts: bytes, titles: list[str | None], query: str, max_length: int) -> tuple[list[str], bytes]:
+    return sharing.share(list(zip(titles, _split(texts), strict=True)), query, max_length=max_length), b""
 
 
 def snippet(text: bytes, query: str, length: int) -> tuple[str, bytes]:
-    return words.snippet(text.decode(), query, length), b""
+    return index_words.snippet(text.decode(), query, length), b""
 
 
-def index_words(_: bytes, pages: list[tuple[str | None, str]]) -> tuple[list[str], bytes]:
-    return [words.of_page(title, text) for title, text in pages], b""
+def words_to_index(texts: bytes, titles: list[str | None]) -> tuple[list[str], bytes]:
+    return [index_words.of_page(title, text) for title, text in zip(titles, _split(texts), strict=True)], b""
+
+
+def _split(texts: bytes) -> Iterator[str]:
+    return (text.decode() for text in texts.split(frames.TEXT_SEPARATOR))
 
 
 JOBS: dict[str, Callable[..., tuple[Any, bytes]]] = {
-    job.__name__: job for job in (ingest, render, read_error, view, share, snippet, index_words)
+    job.__name__: job
+    for job in (convert_download, convert_stored, read_error, view, share, snippet, words_to_index)
 }

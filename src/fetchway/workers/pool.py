@@ -1,76 +1,99 @@
-"""Starts workers on demand, and replaces one that dies or passes a deadline.
-
-They are plain subprocesses: `multiprocessing` would run a script with no main guard a second time.
-"""
+"""Shares the workers fairly: between callers, and between small and large jobs."""
 
 import asyncio
 import logging
-import os
-import subprocess
-import sys
-from contextlib import suppress
-from typing import Any
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
+from typing import Any, NamedTuple
 
-from fetchway.calls import Call
+from fetchway.calls.context import Call
 from fetchway.results import Code, Refused
-from fetchway.threads import Threads
+from fetchway.runtime.semaphores import FairSemaphore, KeyedSemaphore
+from fetchway.runtime.spool import Spool
+from fetchway.runtime.threads import Threads
 from fetchway.workers import frames
+from fetchway.workers.process import Worker
+from fetchway.workers.roster import Roster
 
 logger = logging.getLogger("fetchway")
 
-# A job that takes longer gives up its place, so that slow pages cannot fill the pool.
-_SLOW_JOB = 1.0
-_MOST_SLOW_JOBS = 4
-# A worker keeps the memory of its largest job, so it is replaced after one this large.
-_LARGE_PAYLOAD = 5 * 2**20
-# Workers parse hostile files, so they see no API key or other secret.
-_INHERITED = ("PATH", "SYSTEMROOT", "TEMP", "TMP", "TMPDIR", "LANG", "LD_LIBRARY_PATH", "PYTHONHOME")
+_LARGE_JOB = 2 * 2**20
+# A job that takes longer gives up its place, so that slow pages cannot fill a lane.
+_SLOW_JOB_SECONDS = 1.0
+_MOST_SLOW_SMALL_JOBS, _MOST_SLOW_LARGE_JOBS = 4, 1
+_WATCH_INTERVAL = 0.05
+# A worker keeps the memory of its largest job, so it is replaced after either of these.
+_BLOATING_PAYLOAD = 5 * 2**20
+_BLOATED_MEMORY = 300 * 2**20
 
 
-class _Worker:
-    def __init__(self, *flags: str) -> None:
-        environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-        environment |= {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OPENBLAS_NUM_THREADS": "1"}
-        # -P keeps the working folder, which may be someone else's repository, off the import path.
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "fetchway.workers", *flags],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=environment,
-            start_new_session=True,
-        )
+class Deferred(NamedTuple):
+    """A payload that is read only once a worker is free for it, so that a queue of jobs holds no bytes."""
 
-    def ask(self, job: dict[str, Any], payload: bytes) -> tuple[Any, bytes]:
-        assert self.process.stdin and self.process.stdout
-        frames.write(self.process.stdin, job, payload)
-        return frames.read(self.process.stdout)
+    size: int
+    load: Callable[[], Awaitable[bytes]]
+    # For a text that the worker keeps. A worker that has it already is sent no payload.
+    text_id: str | None = None
 
-    def clean_up(self) -> None:
-        with suppress(OSError), self.process:
-            pass
+    @classmethod
+    def of(cls, payload: bytes | Spool) -> "Deferred":
+        async def load() -> bytes:
+            return bytes(payload)
+
+        return cls(len(payload), load)
+
+
+class _Lane:
+    def __init__(self, size: int, most_slow: int) -> None:
+        self.places = FairSemaphore(size)
+        self._most_slow = most_slow
+        self._slow: set[Worker] = set()
+
+    def set_aside(self, worker: Worker) -> None:
+        if worker not in self._slow and len(self._slow) < self._most_slow:
+            self._slow.add(worker)
+            self.places.release()
+
+    def leave(self, worker: Worker | None) -> None:
+        if worker in self._slow:
+            self._slow.remove(worker)
+        else:
+            self.places.release()
 
 
 class WorkerPool:
-    def __init__(self, size: int) -> None:
-        self._size = size
-        self._places = asyncio.Semaphore(size)
-        self._threads = Threads("fetchway-worker", size + _MOST_SLOW_JOBS + 1)
-        self._workers: set[_Worker] = set()
-        self._idle: list[_Worker] = []
-        self._slow: set[_Worker] = set()
+    """Small and large jobs each have their own lane, so that a small page never waits for a large one."""
+
+    def __init__(self, size: int, memory_limit: int) -> None:
+        self._memory_limit = memory_limit
+        self._small = _Lane(size, _MOST_SLOW_SMALL_JOBS)
+        self._large = _Lane(size, _MOST_SLOW_LARGE_JOBS)
+        self._threads = Threads(
+            "fetchway-worker", 2 * size + _MOST_SLOW_SMALL_JOBS + _MOST_SLOW_LARGE_JOBS + 1
+        )
+        self._roster = Roster(size, self._threads)
+        self._large_texts = KeyedSemaphore(1)
 
     def warm_up(self) -> None:
         """Starts the first worker ahead of need, so that it loads while a page downloads."""
-        if not self._workers:
-            with suppress(OSError):  # The first job will meet the same fault, and report it.
-                self._idle.append(self._start("--warm"))
+        self._roster.warm_up()
 
     async def run(
-        self, call: Call, name: str, payload: bytes = b"", /, **arguments: Any
+        self, call: Call, name: str, payload: bytes | Spool | Deferred = b"", /, **arguments: Any
     ) -> tuple[Any, bytes]:
-        async with call.until_deadline("reading the page"):
+        """Runs one of `jobs.JOBS`, and returns its JSON value and its bytes."""
+        payload = payload if isinstance(payload, Deferred) else Deferred.of(payload)
+        lane = self._large if payload.size >= _LARGE_JOB else self._small
+        async with AsyncExitStack() as held:
+            async with call.waiting("waiting for a worker to read the page"):
+                if payload.text_id and lane is self._large:
+                    # One after another, so that all of them find the worker that keeps the text.
+                    await held.enter_async_context(self._large_texts.hold(payload.text_id))
+                size_class = payload.size.bit_length() // 2
+                await lane.places.acquire(call.caller.name, (call.run, call.queued, size_class))
             job = {"name": name, "seconds": call.time_left, "arguments": arguments}
-            reply, result_payload = await self._ask(job, payload)
+            reply, result_payload = await self._run_in_place(call, lane, job, payload)
         if "refusal" in reply:
             raise Refused.from_dict(reply["refusal"])
         if "traceback" in reply:
@@ -79,59 +102,70 @@ class WorkerPool:
         return reply["result"], result_payload
 
     async def close(self) -> None:
-        self._idle.clear()
-        await asyncio.gather(*[self._retire(worker) for worker in list(self._workers)])
+        await self._roster.close()
         self._threads.close()
 
-    async def _ask(self, job: dict[str, Any], payload: bytes) -> tuple[Any, bytes]:
-        await self._places.acquire()
+    async def _run_in_place(
+        self, call: Call, lane: _Lane, job: dict[str, Any], payload: Deferred
+    ) -> tuple[Any, bytes]:
+        worker, is_sound = None, True
         try:
-            worker = self._take_idle() or self._start()
+            async with call.until_deadline("reading the page"):
+                worker = self._take(payload.text_id)
+                is_kept = payload.text_id and worker.text_id == payload.text_id
+                content = b"" if is_kept else await payload.load()
+                is_sound = False
+                reply, result_payload = await self._ask(worker, lane, job, content)
+                is_sound = "traceback" not in reply
+                worker.text_id = payload.text_id or worker.text_id
+                return reply, result_payload
+        finally:
+            if worker:
+                self._dismiss(worker, payload, is_sound=is_sound)
+            lane.leave(worker)
+
+    def _take(self, text_id: str | None) -> Worker:
+        try:
+            return self._roster.take(text_id)
         except OSError as error:
-            self._places.release()
             raise _failed(f"could not start ({error})") from None
-        timer = asyncio.get_running_loop().call_later(_SLOW_JOB, self._set_aside, worker)
-        is_reusable = False
+
+    async def _ask(
+        self, worker: Worker, lane: _Lane, job: dict[str, Any], content: bytes
+    ) -> tuple[Any, bytes]:
+        began = time.monotonic()
+        answer = self._threads.run(worker.ask, job, content)
         try:
-            answer = await self._threads.run(worker.ask, job, payload)
-            is_reusable = len(payload) < _LARGE_PAYLOAD
-            return answer
+            await asyncio.wait([answer], timeout=_WATCH_INTERVAL)
+            while not answer.done():
+                await asyncio.wait([answer], timeout=_WATCH_INTERVAL)
+                if worker.measure_memory() > self._memory_limit:
+                    raise self._out_of_memory()
+                if time.monotonic() - began > _SLOW_JOB_SECONDS:
+                    lane.set_aside(worker)
+            return answer.result()
         except (frames.BrokenFrame, OSError, ValueError):
             logger.error("A worker died during a %s job.", job["name"])
             raise _failed("died") from None
         finally:
-            timer.cancel()
-            if worker in self._slow:
-                self._slow.remove(worker)
-            else:
-                self._places.release()
-            if is_reusable and len(self._workers) - len(self._slow) <= self._size:
-                self._idle.append(worker)
-            elif worker in self._workers:
-                self._retire(worker)
+            if not answer.cancel():
+                answer.exception()  # Marks it as seen, or asyncio would log it.
 
-    def _start(self, *flags: str) -> _Worker:
-        worker = _Worker(*flags)
-        self._workers.add(worker)
-        return worker
+    def _dismiss(self, worker: Worker, payload: Deferred, *, is_sound: bool) -> None:
+        is_bloated = payload.size >= _BLOATING_PAYLOAD or worker.peak_memory >= _BLOATED_MEMORY
+        if is_sound and payload.size >= _LARGE_JOB and payload.text_id and worker.text_id == payload.text_id:
+            self._roster.reserve(worker)
+        elif is_sound and not is_bloated:
+            self._roster.give_back(worker)
+        else:
+            self._roster.retire(worker)
 
-    def _take_idle(self) -> _Worker | None:
-        while self._idle:
-            worker = self._idle.pop()
-            if worker.process.poll() is None:
-                return worker
-            self._retire(worker)
-        return None
-
-    def _set_aside(self, worker: _Worker) -> None:
-        if len(self._slow) < _MOST_SLOW_JOBS:
-            self._slow.add(worker)
-            self._places.release()
-
-    def _retire(self, worker: _Worker) -> asyncio.Future[None]:
-        self._workers.remove(worker)
-        worker.process.kill()
-        return self._threads.run(worker.clean_up)
+    def _out_of_memory(self) -> Refused:
+        return Refused(
+            Code.TOO_LARGE,
+            f"Reading this page takes more than {self._memory_limit:,} bytes of memory. Use another source, "
+            "or have an operator raise `worker_memory`.",
+        )
 
 
 def _failed(how: str) -> Refused:

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 from fetchway.interfaces.cli.output import BAD_USAGE, REFUSED, UsageError, show_refusal, tell
 from fetchway.interfaces.cli.parser import build_parser
-from fetchway.loading import load
 from fetchway.results import Refused
+from fetchway.runtime.loading import load
 from fetchway.settings import ConfigError
 
 

@@ -7,7 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from fetchway.arguments import Arguments
+from fetchway.calls.arguments import Arguments
 from fetchway.interfaces.cli.output import UsageError
 from fetchway.interfaces.cli.parser import SETTING_PREFIX
 from fetchway.results import Refused

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from fetchway._version import __version__
-from fetchway.arguments import Arguments, FetchArguments, SearchArguments
+from fetchway.calls.arguments import Arguments
 from fetchway.settings import Settings
+from fetchway.tools.table import FETCH, TOOLS
 
 SETTING_PREFIX = "setting:"
 
@@ -32,16 +33,17 @@ def build_parser() -> _Parser:
 
 
 def _add_reading_commands(commands: Any) -> None:
-    fetch = _command(commands, "fetch", "reading.fetch", "read pages as Markdown")
-    fetch.add_argument("urls", nargs="*", metavar="URL")
-    fetch.add_argument(
+    for tool in TOOLS.values():
+        if tool.positional:
+            summary = tool.summary[0].lower() + tool.summary[1:]
+            command = _command(commands, tool.name, f"reading.{tool.name}", summary)
+            command.add_argument(
+                "words", nargs="*" if tool is FETCH else "+", metavar=tool.positional.upper()
+            )
+            _add_arguments(command, tool.arguments, tool.positional)
+    commands.choices[FETCH.name].add_argument(
         "--from", dest="list", metavar="FILE", help="a list of URLs, one a line; - is standard input"
     )
-    _add_arguments(fetch, FetchArguments, positional="url")
-
-    search = _command(commands, "search", "reading.search", "search, and optionally read the top hits")
-    search.add_argument("words", nargs="+", metavar="QUERY")
-    _add_arguments(search, SearchArguments, positional="query")
 
     extract = _command(commands, "extract", "extracting.extract", "turn a saved file into Markdown")
     extract.add_argument("file", metavar="FILE", help="- is standard input")

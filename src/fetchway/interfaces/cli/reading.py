@@ -5,28 +5,29 @@ from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from fetchway.arguments import FetchArguments, SearchArguments
+from fetchway.backends.local import LocalBackend
+from fetchway.calls.arguments import FetchArguments, SearchArguments
 from fetchway.interfaces.cli.inputs import arguments_of, read_url_list, settings_of
 from fetchway.interfaces.cli.output import OK, REFUSED, UsageError, show, show_json, show_refusal, tell
-from fetchway.interfaces.cli.running import with_service
+from fetchway.interfaces.cli.running import with_backend
 from fetchway.results import Page, Refusal
 from fetchway.rules.text import one_line
-from fetchway.service import Service
 from fetchway.tools.rendering import render_hit
+from fetchway.tools.table import SEARCH
 
 
 def fetch(options: Namespace) -> int:
-    urls = [*options.urls, *(read_url_list(options.list) if options.list else ())]
+    urls = [*options.words, *(read_url_list(options.list) if options.list else ())]
     if not urls:
         raise UsageError(
             f"{options.list} holds no URL" if options.list else "give a URL, or a list with --from"
         )
     given = arguments_of(options, FetchArguments, url="unchecked")
 
-    async def fetch_all(service: Service) -> int:
+    async def fetch_all(backend: LocalBackend) -> int:
         status = OK
         # Reversed, so that each result can be dropped once it is printed.
-        waiting = service.start_fetches(urls, given)[::-1]
+        waiting = backend.start_fetches(urls, given)[::-1]
         try:
             with _progress(len(urls)) as advance:
                 for task in waiting:
@@ -40,7 +41,7 @@ def fetch(options: Namespace) -> int:
                 task.cancel()
         return status
 
-    return with_service(settings_of(options), fetch_all)
+    return with_backend(settings_of(options), fetch_all)
 
 
 def _show_fetched(result: Page | Refusal, as_json: bool, *, with_header: bool) -> None:
@@ -79,7 +80,7 @@ def _progress(total: int) -> Iterator[Callable[[object], None]]:
 
 def search(options: Namespace) -> int:
     given = arguments_of(options, SearchArguments, query=" ".join(options.words))
-    results = with_service(settings_of(options), lambda service: service.search(given))
+    results = with_backend(settings_of(options), lambda backend: backend.call(SEARCH, given))
     if isinstance(results, Refusal):
         show_refusal(results, options.json)
         return REFUSED

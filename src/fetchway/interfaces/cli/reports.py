@@ -3,9 +3,9 @@
 from argparse import Namespace
 from typing import Any
 
-from fetchway import usage as usage_report
-from fetchway.arguments import UsageArguments
-from fetchway.calls import OPERATOR
+from fetchway.accounting import usage as usage_report
+from fetchway.calls.arguments import UsageArguments
+from fetchway.calls.context import OPERATOR
 from fetchway.interfaces.cli.inputs import arguments_of, settings_of
 from fetchway.interfaces.cli.output import OK, dollars, show, show_json, show_table, tell
 from fetchway.interfaces.cli.running import with_store

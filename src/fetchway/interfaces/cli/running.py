@@ -5,29 +5,29 @@ from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from fetchway import store
+from fetchway.backends.local import LocalBackend
 from fetchway.interfaces.cli.interrupts import orderly_interrupts
-from fetchway.service import Service
 from fetchway.settings import Settings
 from fetchway.store.engine import Engine
 
 T = TypeVar("T")
 
 
-def with_service(settings: Settings, work: Callable[[Service], Awaitable[T]]) -> T:
+def with_backend(settings: Settings, work: Callable[[LocalBackend], Awaitable[T]]) -> T:
     async def run() -> T:
-        service = Service(settings)
+        backend = LocalBackend(settings)
         try:
-            return await work(service)
+            return await work(backend)
         finally:
-            await service.close()
+            await backend.close()
 
     with orderly_interrupts():
         return asyncio.run(run())
 
 
-def with_store(location: str, work: Callable[[Engine], Awaitable[T]], patience: float = 60.0) -> T:
+def with_store(location: str, work: Callable[[Engine], Awaitable[T]], timeout: float = 60.0) -> T:
     async def run() -> T:
-        engine = store.connect(location, patience)
+        engine = store.connect(location, timeout)
         try:
             await engine.open()
             return await work(engine)

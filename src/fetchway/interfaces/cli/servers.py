@@ -2,15 +2,15 @@
 
 from argparse import Namespace
 
-from fetchway.extras import require
 from fetchway.interfaces.cli.inputs import settings_of
 from fetchway.interfaces.cli.output import OK
-from fetchway.interfaces.cli.running import with_service
-from fetchway.loading import load
+from fetchway.interfaces.cli.running import with_backend
+from fetchway.runtime.extras import require
+from fetchway.runtime.loading import load
 
 
 def mcp(options: Namespace) -> int:
-    with_service(settings_of(options), load("fetchway.interfaces.mcp_server").serve_stdio)
+    with_backend(settings_of(options), load("fetchway.interfaces.mcp_server").serve_stdio)
     return OK
 
 
@@ -20,5 +20,5 @@ def serve(options: Namespace) -> int:
         require(module, "server", "`fetchway serve`")
     from fetchway.interfaces.http.listening import listen
 
-    with_service(settings, lambda service: listen(service, options.host, options.port))
+    with_backend(settings, lambda backend: listen(backend, options.host, options.port))
     return OK

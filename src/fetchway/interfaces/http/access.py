@@ -8,7 +8,7 @@ from collections.abc import Awaitable
 from typing import NamedTuple, TypeVar
 
 from fetchway.admin.keys import digest_of, holder
-from fetchway.calls import Caller
+from fetchway.calls.context import Caller
 from fetchway.interfaces.http.replies import store_is_down
 from fetchway.store import keys
 from fetchway.store.engine import Engine, StoreFailed

@@ -3,23 +3,23 @@
 from fastapi import Request, Response
 from starlette.exceptions import HTTPException
 
-from fetchway import usage
 from fetchway._version import __version__
+from fetchway.accounting import usage
+from fetchway.backends.local import LocalBackend
 from fetchway.interfaces.http import api, compatible, dashboard, mcp_route
 from fetchway.interfaces.http.access import Access
 from fetchway.interfaces.http.framework import App
-from fetchway.interfaces.http.guard import HEALTH, Guard, visit_of
+from fetchway.interfaces.http.guard import HEALTH, Gatekeeper, visit_of
 from fetchway.interfaces.http.limits import Limits
 from fetchway.interfaces.http.metrics import Metrics
 from fetchway.interfaces.http.replies import Rejected, json_response
 from fetchway.interfaces.http.shapes import GUARD_RESPONSES, Done
 from fetchway.results import Code, Refusal, Refused
-from fetchway.service import Service
 
 _PROMETHEUS_TEXT = "text/plain; version=0.0.4; charset=utf-8"
 
 
-def build(service: Service, limits: Limits, *, needs_key: bool = False) -> Guard:
+def build(backend: LocalBackend, limits: Limits, *, needs_key: bool = False) -> Gatekeeper:
     app = App(
         title="fetchway",
         summary="The search and fetch layer for LLM agents.",
@@ -32,14 +32,14 @@ def build(service: Service, limits: Limits, *, needs_key: bool = False) -> Guard
         generate_unique_id_function=lambda route: route.name,
         exception_handlers=dict.fromkeys((Rejected, Refused, HTTPException, Exception), _explain),
     )
-    access, metrics = Access(service.store, needs_key), Metrics()
-    service.resources.log.observer = metrics.count_call
-    guard = Guard(app, access, limits, metrics.count_rejection)
+    access, metrics = Access(backend.components.store, needs_key), Metrics()
+    backend.components.log.observer = metrics.count_call
+    guard = Gatekeeper(app, access, limits, metrics.count_rejection)
 
-    api.add_routes(app, service)
-    mcp_route.add_routes(app, service)
-    compatible.add_routes(app, service)
-    dashboard.add_routes(app, service, access)
+    api.add_routes(app, backend)
+    mcp_route.add_routes(app, backend)
+    compatible.add_routes(app, backend)
+    dashboard.add_routes(app, backend, access)
 
     @app.get(
         HEALTH,
@@ -67,7 +67,7 @@ def build(service: Service, limits: Limits, *, needs_key: bool = False) -> Guard
     async def exposition(request: Request) -> Response:
         """Reports the caller's own figures to Prometheus, or everyone's for an admin key."""
         caller = visit_of(request).caller
-        budgets = await usage.budgets_today(service.settings, service.store, caller)
+        budgets = await usage.budgets_today(backend.settings, backend.components.store, caller)
         return Response(metrics.exposition(caller, budgets, guard.in_flight), media_type=_PROMETHEUS_TEXT)
 
     return guard

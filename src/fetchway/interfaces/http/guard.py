@@ -11,7 +11,7 @@ from starlette.requests import ClientDisconnect, Request, cookie_parser
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from fetchway.calls import OPERATOR, Caller
+from fetchway.calls.context import OPERATOR, Caller
 from fetchway.interfaces.http import origins
 from fetchway.interfaces.http.access import COOKIE, Access
 from fetchway.interfaces.http.limits import Limits
@@ -39,7 +39,7 @@ def visit_of(request: Request) -> Visit:
     return visit
 
 
-class Guard:
+class Gatekeeper:
     def __init__(self, app: ASGIApp, access: Access, limits: Limits, on_rejection: Callable[[int], None]):
         self.app = app
         self._access = access

@@ -10,10 +10,10 @@ from types import FrameType
 import uvicorn
 from starlette.types import ASGIApp
 
+from fetchway.backends.local import LocalBackend
 from fetchway.interfaces.http.app import build
 from fetchway.interfaces.http.connections import bounded_connection
 from fetchway.interfaces.http.limits import Limits
-from fetchway.service import Service
 from fetchway.settings import ConfigError
 from fetchway.store import keys
 
@@ -52,18 +52,18 @@ class Server(uvicorn.Server):
         self.should_exit = True
 
 
-async def listen(service: Service, host: str, port: int) -> None:
+async def listen(backend: LocalBackend, host: str, port: int) -> None:
     """Returns after SIGTERM or Ctrl+C, once the calls in flight have finished."""
     family, address = _resolve(host, port)
     is_local = ip_address(address).is_loopback
-    has_keys = await keys.ever_made(service.store)
+    has_keys = await keys.ever_made(backend.components.store)
     if not (is_local or has_keys):
         raise ConfigError(
             f"--host {host} would let other machines in, and no key exists yet. "
             "Make one first: fetchway keys create NAME --admin"
         )
     limits = Limits()
-    server = Server(build(service, limits, needs_key=has_keys), limits, service.settings.timeout)
+    server = Server(build(backend, limits, needs_key=has_keys), limits, backend.settings.timeout)
     with _bind(family, address, port) as listener:
         shown = f"[{address}]" if family == socket.AF_INET6 else address
         access = "Calls need a key." if has_keys else "No key exists, so only this machine can call it."

@@ -3,22 +3,22 @@
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.types import Receive, Scope, Send
 
+from fetchway.backends.local import LocalBackend
 from fetchway.interfaces import mcp_server
 from fetchway.interfaces.http.framework import App
 from fetchway.interfaces.http.guard import visit_of
-from fetchway.service import Service
 
 
-def add_routes(app: App, service: Service) -> None:
-    endpoint = _Endpoint(service)
+def add_routes(app: App, backend: LocalBackend) -> None:
+    endpoint = _Endpoint(backend)
     for path in ("/mcp", "/mcp/"):
         # The SDK's 1.x would answer a GET with a stream that stays open and never carries anything.
         app.add_route(path, endpoint, methods=["POST"])  # type: ignore[arg-type]
 
 
 class _Endpoint:
-    def __init__(self, service: Service) -> None:
-        self._server = mcp_server.build(service, visit_of)
+    def __init__(self, backend: LocalBackend) -> None:
+        self._server = mcp_server.build(backend, visit_of)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         # A call runs in its manager's task group. With one manager each, it ends when its request does.

@@ -10,7 +10,7 @@ from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from fetchway.calls import Caller
+from fetchway.calls.context import Caller
 from fetchway.store.calls import LogRow
 
 _BUCKETS = (0.001, 0.005, 0.025, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 20.0, float("inf"))
@@ -22,7 +22,7 @@ _SUMS = {
     "saved_usd": ("saved_usd", "Dollars that hits would have cost."),
 }
 
-Budgets = Mapping[str, Mapping[str, float | None]]
+BudgetUse = Mapping[str, Mapping[str, float | None]]
 
 
 @dataclass(slots=True)
@@ -57,7 +57,7 @@ class Metrics:
     def count_rejection(self, status: int) -> None:
         self._rejections[status] += 1
 
-    def exposition(self, caller: Caller, budgets: Budgets, in_flight: int) -> bytes:
+    def exposition(self, caller: Caller, budgets: BudgetUse, in_flight: int) -> bytes:
         families = [*self._of_calls(caller), *_of_budgets(budgets)]
         if caller.admin:
             families += self._of_requests(in_flight)
@@ -96,7 +96,7 @@ class Metrics:
         yield rejected
 
 
-def _of_budgets(budgets: Budgets) -> Iterator[Metric]:
+def _of_budgets(budgets: BudgetUse) -> Iterator[Metric]:
     for figure, meaning in (("used", "Today's use of each budget."), ("limit", "Each budget that is set.")):
         family = GaugeMetricFamily(f"fetchway_budget_{figure}", meaning, labels=["budget"])
         for name, budget in budgets.items():

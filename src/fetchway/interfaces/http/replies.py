@@ -16,7 +16,7 @@ from fetchway.results import Code, Page, Refusal
 # Knowing the types beforehand halves the time to write a page with an outline.
 _write_page = TypeAdapter(Page).serializer.to_json
 
-_FIRECRAWL_V1 = re.compile(r"/v1/(?:scrape|search|map|crawl|batch|extract|deep-research|llmstxt|team)(?:/|$)")
+FIRECRAWL_V1 = re.compile(r"/v1/(?:scrape|search|map|crawl|batch|extract|deep-research|llmstxt|team)(?:/|$)")
 _USE_V2 = "Of Firecrawl's API, fetchway serves only v2: use the `Firecrawl` client, without `.v1`."
 
 
@@ -36,7 +36,7 @@ class Rejected(Exception):
             body["detail"] = {"error": reason}
         elif path.startswith("/v2/"):
             body |= {"success": False, "error": reason}
-        elif self.status == 404 and _FIRECRAWL_V1.match(path):
+        elif self.status == 404 and FIRECRAWL_V1.match(path):
             reason = f"{reason} {_USE_V2}"
             body |= {"reason": reason, "success": False, "error": reason}
         elif path.startswith("/searxng"):

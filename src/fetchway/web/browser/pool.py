@@ -1,12 +1,11 @@
 """The gateway's one browser: started on first use, shared, closed when idle and replaced when lost."""
 
 import asyncio
-import time
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager, suppress
 from typing import Any, TypeVar
 
-from fetchway.calls import Call
+from fetchway.calls.context import Call
 from fetchway.results import Refused
 from fetchway.settings import Settings
 from fetchway.web.browser.chromium import Chromium, Tab, crash_as_refusal
@@ -31,13 +30,8 @@ class BrowserPool:
 
     @asynccontextmanager
     async def tab(self, call: Call, proxy_url: str) -> AsyncIterator[Tab]:
-        began = time.monotonic()
-        if call.patient:
+        async with call.waiting("waiting for the browser, which is busy with other pages"):
             await self._places.acquire()
-            call.deadline += time.monotonic() - began
-        else:
-            async with call.until_deadline("waiting for the browser, which is busy with other pages"):
-                await self._places.acquire()
         self._open_tabs += 1
         if self._idle_timer:
             self._idle_timer.cancel()

@@ -18,10 +18,10 @@ from fetchway.rules import urls
 from fetchway.rules.proxies import ProxyRules
 from fetchway.rules.text import one_line
 from fetchway.rules.urls import Target
+from fetchway.runtime.tls import client_context
 from fetchway.settings import Settings
-from fetchway.tls import client_context
 from fetchway.web.browser.ledger import MAX_REQUESTS, Ledger
-from fetchway.web.guard import Guard
+from fetchway.web.guard import SsrfGuard
 
 USER = "fetchway"
 
@@ -41,7 +41,7 @@ _CHALLENGE = (
 
 class Proxy:
     def __init__(
-        self, settings: Settings, guard: Guard, check_host: Callable[[str], None], ledger: Ledger
+        self, settings: Settings, guard: SsrfGuard, check_host: Callable[[str], None], ledger: Ledger
     ) -> None:
         # Other programs on this machine can reach the port, and must get nothing from it.
         self.password = secrets.token_urlsafe(24)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from playwright.async_api import Error
 
-from fetchway.calls import Call
+from fetchway.calls.context import Call
 from fetchway.results import Refused
 from fetchway.rules import urls
 from fetchway.rules.urls import Target

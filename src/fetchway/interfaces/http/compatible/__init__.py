@@ -2,10 +2,10 @@
 
 from fastapi import FastAPI
 
+from fetchway.backends.local import LocalBackend
 from fetchway.interfaces.http.compatible import firecrawl, searxng, tavily
-from fetchway.service import Service
 
 
-def add_routes(app: FastAPI, service: Service) -> None:
+def add_routes(app: FastAPI, backend: LocalBackend) -> None:
     for client in (tavily, firecrawl, searxng):
-        client.add_routes(app, service)
+        client.add_routes(app, backend)

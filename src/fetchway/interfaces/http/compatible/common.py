@@ -1,4 +1,4 @@
-"""What the formats share: reading options, asking the service, and choosing a status."""
+"""What the formats share: reading options, asking the backend, and choosing a status."""
 
 import asyncio
 from collections.abc import Iterable, Mapping
@@ -6,12 +6,13 @@ from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ValidationError, model_validator
 
+from fetchway.backends.local import LocalBackend
 from fetchway.interfaces.http.guard import Visit
 from fetchway.interfaces.http.replies import Rejected, invalid
 from fetchway.interfaces.http.shapes import GUARD_RESPONSES
 from fetchway.results import Code, Page, Refusal, Results
-from fetchway.service import Service
 from fetchway.settings.sources import explain
+from fetchway.tools.table import SEARCH
 
 # These clients cannot ask for the next slice. `max_bytes` bounds a page.
 WHOLE_PAGE = {"max_length": 10**9, "links": True}
@@ -35,7 +36,7 @@ STATUSES = {
 _UNREADABLE_PAGE = 422
 
 
-class Options(BaseModel):
+class PeerOptions(BaseModel):
     """A client's request. Unknown names pass, since clients add their own."""
 
     # Each option that cannot be honoured, with the values of it that change nothing. So does an empty one.
@@ -71,20 +72,27 @@ def rejection(refusal: Refusal, statuses: Mapping[Code, int]) -> Rejected:
     return Rejected(statuses.get(refusal.code, _UNREADABLE_PAGE), refusal)
 
 
-async def search(service: Service, visit: Visit, statuses: Mapping[Code, int], **given: object) -> Results:
-    results = await service.search(given | {"run": visit.run}, visit.caller)
+async def search(
+    backend: LocalBackend, visit: Visit, statuses: Mapping[Code, int], **given: object
+) -> Results:
+    results = await backend.call(SEARCH, given | {"run": visit.run}, visit.caller)
     if isinstance(results, Refusal):
         raise rejection(results, statuses)
     return results
 
 
 async def fetch_all(
-    service: Service, visit: Visit, urls: Iterable[str], given: Mapping[str, object]
+    backend: LocalBackend,
+    visit: Visit,
+    urls: Iterable[str],
+    given: Mapping[str, object],
+    *,
+    offline: bool = False,
 ) -> list[Page | Refusal]:
     # A fragment would start the text part of the way down.
     from_the_top = [url.partition("#")[0] for url in urls]
     return await asyncio.gather(
-        *service.start_fetches(from_the_top, {**given, "run": visit.run}, visit.caller)
+        *backend.start_fetches(from_the_top, {**given, "run": visit.run}, visit.caller, offline=offline)
     )
 
 

@@ -9,13 +9,13 @@ from fastapi import FastAPI, Request, Response
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
+from fetchway.backends.local import LocalBackend
 from fetchway.interfaces.http.compatible import common
 from fetchway.interfaces.http.guard import Visit, visit_of
 from fetchway.interfaces.http.limits import MOST_URLS_IN_A_BATCH
 from fetchway.interfaces.http.replies import invalid, json_object, json_response
 from fetchway.interfaces.http.shapes import request_body
 from fetchway.results import Code, Hit, Page, Refusal
-from fetchway.service import Service
 
 _STATUSES = common.STATUSES | {Code.BUDGET_EXCEEDED: 402, Code.TIMEOUT: 408}
 _RECENCY = {"qdr:d": "day", "qdr:w": "week", "qdr:m": "month", "qdr:y": "year"}
@@ -40,7 +40,7 @@ def _kinds(*supported: str) -> tuple[BeforeValidator, AfterValidator]:
     return BeforeValidator(names), AfterValidator(check)
 
 
-class _Options(common.Options):
+class _Options(common.PeerOptions):
     model_config = ConfigDict(alias_generator=to_camel)
 
 
@@ -89,7 +89,7 @@ class FirecrawlSearch(_Options):
     scrape_options: ScrapeOptions | None = Field(default=None, description="Also reads each hit, up to 20.")
 
 
-def add_routes(app: FastAPI, service: Service) -> None:
+def add_routes(app: FastAPI, backend: LocalBackend) -> None:
     described = common.described("Firecrawl")
     example = {"url": "https://example.com/guide"}
 
@@ -97,7 +97,7 @@ def add_routes(app: FastAPI, service: Service) -> None:
     async def firecrawl_scrape(request: Request) -> Response:
         """Reads a whole page, for `Firecrawl(api_url=...)`."""
         wanted = FirecrawlScrape.checked(await json_object(request, 400))
-        document = await _scrape(service, visit_of(request), wanted.url, wanted)
+        document = await _scrape(backend, visit_of(request), wanted.url, wanted)
         if isinstance(document, Refusal):
             if document.code != Code.HTTP_ERROR:
                 raise common.rejection(document, _STATUSES)
@@ -115,7 +115,7 @@ def add_routes(app: FastAPI, service: Service) -> None:
         if wanted.scrape_options and wanted.limit > MOST_URLS_IN_A_BATCH:
             raise invalid(400, f"With `scrapeOptions`, `limit` is at most {MOST_URLS_IN_A_BATCH}.")
         results = await common.search(
-            *(service, visit, _STATUSES),
+            *(backend, visit, _STATUSES),
             query=wanted.query,
             count=wanted.limit,
             recency=_RECENCY.get(wanted.tbs),
@@ -127,7 +127,7 @@ def add_routes(app: FastAPI, service: Service) -> None:
             found = {"url": hit.url, "title": hit.title, "description": hit.snippet, "position": rank}
             if not wanted.scrape_options:
                 return found
-            document = await _scrape(service, visit, hit.url, wanted.scrape_options)
+            document = await _scrape(backend, visit, hit.url, wanted.scrape_options)
             if isinstance(document, Refusal):
                 # With these keys, although null, the client gives every hit the same type.
                 document = dict.fromkeys(wanted.scrape_options.formats) | {
@@ -143,21 +143,21 @@ def add_routes(app: FastAPI, service: Service) -> None:
 
 
 async def _scrape(
-    service: Service, visit: Visit, url: str, wanted: ScrapeOptions
+    backend: LocalBackend, visit: Visit, url: str, wanted: ScrapeOptions
 ) -> dict[str, Any] | Refusal:
     document: dict[str, Any] = {}
     max_age = None if wanted.max_age in (None, _CLIENT_DEFAULT_MAX_AGE) else wanted.max_age / 1000
     for form in wanted.formats:
         view = {"raw": True} if form == "rawHtml" else {"full": not wanted.only_main_content}
         [page] = await common.fetch_all(
-            service, visit, [url], {**common.WHOLE_PAGE, **view, "max_age": max_age}
+            backend, visit, [url], {**common.WHOLE_PAGE, **view, "max_age": max_age}
         )
         if isinstance(page, Refusal):
             return page
         document[form] = page.text
         document.setdefault("metadata", _metadata(url, page))
         # A second format is another view of the copy that was just read.
-        max_age = None if max_age is None else max_age + service.settings.timeout
+        max_age = None if max_age is None else max_age + backend.settings.timeout
     return document
 
 

@@ -7,17 +7,17 @@ from fastapi import FastAPI, Request, Response
 from pydantic import Field
 from starlette.datastructures import QueryParams
 
+from fetchway.backends.local import LocalBackend
 from fetchway.interfaces.http.compatible import common
 from fetchway.interfaces.http.guard import SEARXNG, visit_of
 from fetchway.interfaces.http.replies import json_response
 from fetchway.interfaces.http.shapes import schema_of
 from fetchway.results import Hit
-from fetchway.service import Service
 
 _PAGE_SIZE, _LAST_PAGE = 10, 5
 
 
-class SearxngSearch(common.Options):
+class SearxngSearch(common.PeerOptions):
     unsupported: ClassVar[Mapping[str, tuple[object, ...]]] = {
         "format": ("json",),
         "categories": ("general",),
@@ -34,14 +34,14 @@ class SearxngSearch(common.Options):
     time_range: Literal["day", "week", "month", "year"] | None = None
 
 
-def add_routes(app: FastAPI, service: Service) -> None:
+def add_routes(app: FastAPI, backend: LocalBackend) -> None:
     async def searxng_search(request: Request) -> Response:
         """Searches, for LangChain, Open WebUI and other clients of SearXNG. The key may be given as `key`."""
         wanted = SearxngSearch.checked({**request.query_params, **QueryParams(await request.body())})
         entries = []
         if wanted.pageno <= _LAST_PAGE:
             results = await common.search(
-                *(service, visit_of(request), common.STATUSES),
+                *(backend, visit_of(request), common.STATUSES),
                 query=wanted.q,
                 count=wanted.pageno * _PAGE_SIZE,
                 recency=wanted.time_range,

@@ -10,14 +10,14 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from fastapi import FastAPI, Request, Response
 from pydantic import AfterValidator, Field, model_validator
 
-from fetchway.interfaces.http.compatible import common, stored_pages
+from fetchway.backends.local import LocalBackend
+from fetchway.interfaces.http.compatible import common
 from fetchway.interfaces.http.guard import Visit, visit_of
 from fetchway.interfaces.http.limits import MOST_URLS_IN_A_BATCH
 from fetchway.interfaces.http.replies import invalid, json_object, json_response
 from fetchway.interfaces.http.shapes import request_body
 from fetchway.results import Code, Hit, Page, Refusal
 from fetchway.search import filters
-from fetchway.service import Service
 
 # The client shows the reason only for 400, 401, 403, 429, 432 and 433.
 _STATUSES = common.STATUSES | {Code.BUDGET_EXCEEDED: 432, Code.NOT_CACHED: 400}
@@ -36,7 +36,7 @@ def _hours(value: float) -> float:
 _Hours = Annotated[float, Field(le=10**5), AfterValidator(_hours)]
 
 
-class _Options(common.Options):
+class _Options(common.PeerOptions):
     max_hours: _Hours | None = Field(
         default=None,
         description="The oldest copy to accept. 0 always fetches a page live, and -1 never does.",
@@ -107,7 +107,7 @@ class TavilyExtract(_Options):
     chunks_per_source: int = Field(default=3, ge=1, le=5, description="With `query`: 500 characters each.")
 
 
-def add_routes(app: FastAPI, service: Service) -> None:
+def add_routes(app: FastAPI, backend: LocalBackend) -> None:
     described = common.described("Tavily")
 
     @app.post(
@@ -121,7 +121,7 @@ def add_routes(app: FastAPI, service: Service) -> None:
         if not wanted.max_results:
             return _stamped(answer, began, wanted.include_usage)
         results = await common.search(
-            *(service, visit, _STATUSES),
+            *(backend, visit, _STATUSES),
             query=wanted.query,
             count=filters.COUNT_TO_FILTER if wanted.filters_by_date else wanted.max_results,
             recency=wanted.recency,
@@ -135,7 +135,7 @@ def add_routes(app: FastAPI, service: Service) -> None:
         )[: wanted.max_results]
         entries = [_entry(rank, hit) for rank, hit in enumerate(hits, 1)]
         if wanted.include_raw_content:
-            pages = await _pages(service, visit, [hit.url for hit in hits], common.WHOLE_PAGE, wanted)
+            pages = await _pages(backend, visit, [hit.url for hit in hits], common.WHOLE_PAGE, wanted)
             for entry, page in zip(entries, pages, strict=True):
                 entry |= {"raw_content": page.text} if isinstance(page, Page) else {"error": page.reason}
         notes = [*results.notes, *_notes(wanted, len(results.hits), hits)]
@@ -153,7 +153,7 @@ def add_routes(app: FastAPI, service: Service) -> None:
             raise invalid(400, f"One call takes at most {MOST_URLS_IN_A_BATCH} URLs, not {len(urls):,}.")
         passages = {"query": wanted.query, "max_length": wanted.chunks_per_source * _CHUNK_LENGTH}
         pages = await _pages(
-            service, visit_of(request), urls, passages if wanted.query else common.WHOLE_PAGE, wanted
+            backend, visit_of(request), urls, passages if wanted.query else common.WHOLE_PAGE, wanted
         )
         unpaid = [page for page in pages if isinstance(page, Refusal) and page.code == Code.BUDGET_EXCEEDED]
         if len(unpaid) == len(urls):
@@ -169,11 +169,11 @@ def add_routes(app: FastAPI, service: Service) -> None:
 
 
 async def _pages(
-    service: Service, visit: Visit, urls: list[str], view: Mapping[str, object], wanted: _Options
+    backend: LocalBackend, visit: Visit, urls: list[str], view: Mapping[str, object], wanted: _Options
 ) -> list[Page | Refusal]:
     if wanted.hours == _NEVER_LIVE:
-        return await stored_pages.fetch_all(service, visit, urls, view)
-    return await common.fetch_all(service, visit, urls, {**view, "max_age": wanted.max_age})
+        return await common.fetch_all(backend, visit, urls, view, offline=True)
+    return await common.fetch_all(backend, visit, urls, {**view, "max_age": wanted.max_age})
 
 
 def _notes(wanted: TavilySearch, found: int, kept: list[Hit]) -> list[str]:

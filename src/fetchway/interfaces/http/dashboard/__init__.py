@@ -2,15 +2,15 @@
 
 from fastapi import FastAPI
 
+from fetchway.backends.local import LocalBackend
 from fetchway.interfaces.http.access import Access
 from fetchway.interfaces.http.dashboard import log, overview, reference, signing_in, trying
 from fetchway.interfaces.http.dashboard.pages import Pages
-from fetchway.service import Service
 
 
-def add_routes(app: FastAPI, service: Service, access: Access) -> None:
-    pages = Pages(service.settings.timezone)
+def add_routes(app: FastAPI, backend: LocalBackend, access: Access) -> None:
+    pages = Pages(backend.settings.timezone)
     for part in (overview, log, trying):
-        part.add_routes(app, service, pages)
+        part.add_routes(app, backend, pages)
     reference.add_routes(app, pages)
     signing_in.add_routes(app, access, pages)

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import RedirectResponse, StreamingResponse
 
-from fetchway.call_log import CANCELLED
+from fetchway.accounting.call_log import CANCELLED
+from fetchway.backends.local import LocalBackend
 from fetchway.interfaces.http.dashboard import export
 from fetchway.interfaces.http.dashboard.pages import PRIVATE, Pages
 from fetchway.interfaces.http.guard import visit_of
 from fetchway.results import Code
 from fetchway.rules.text import printable
-from fetchway.service import Service
 from fetchway.store import calls
 from fetchway.store.calls import OUTCOMES, Filter
 
@@ -35,11 +35,11 @@ class _Step(NamedTuple):
     width: float
 
 
-def add_routes(app: FastAPI, service: Service, pages: Pages) -> None:
+def add_routes(app: FastAPI, backend: LocalBackend, pages: Pages) -> None:
     async def newest(wanted: Filter, limit: int) -> tuple[Rows, int | None]:
         """The rows, and what to pass as `before` for the older ones, if there are any."""
-        await service.resources.log.flush()
-        rows = await service.store.scan(calls.newest(wanted, limit + 1))
+        await backend.components.log.flush()
+        rows = await backend.components.store.scan(calls.newest(wanted, limit + 1))
         return rows[:limit], rows[limit - 1]["id"] if len(rows) > limit else None
 
     @app.get("/log", include_in_schema=False)

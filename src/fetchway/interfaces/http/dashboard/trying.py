@@ -6,18 +6,18 @@ from contextlib import suppress
 
 from fastapi import FastAPI, Request, Response
 
+from fetchway.backends.local import LocalBackend
 from fetchway.interfaces.http.dashboard.pages import Pages, form_of
 from fetchway.interfaces.http.guard import visit_of
 from fetchway.reading.tokens import estimate_tokens
-from fetchway.service import Service
-from fetchway.tools.dispatch import call_tool
+from fetchway.tools.table import FETCH, TRUST
 
 _NUMBERS = ("start_index", "max_length")
 _FLAGS = ("links", "full", "raw", "refresh")
 _FIELDS = ("url", "query", "section", *_NUMBERS, *_FLAGS)
 
 
-def add_routes(app: FastAPI, service: Service, pages: Pages) -> None:
+def add_routes(app: FastAPI, backend: LocalBackend, pages: Pages) -> None:
     @app.get("/try", include_in_schema=False)
     async def empty_box(request: Request) -> Response:
         """A link may fill the box in, but only the button spends anything."""
@@ -28,12 +28,12 @@ def add_routes(app: FastAPI, service: Service, pages: Pages) -> None:
     async def attempt(request: Request) -> Response:
         form, caller, run = await form_of(request), visit_of(request).caller, None
         given = {name: form.get(name, "") for name in _FIELDS}
-        if service.settings.known_urls_only:
+        if backend.settings.known_urls_only:
             # As when a user gives an agent the URL.
             run = f"dashboard-{secrets.token_hex(4)}"
-            await service.trust({"text": given["url"], "run": run}, caller)
+            await backend.call(TRUST, {"text": given["url"], "run": run}, caller)
         began = time.monotonic()
-        answer = await call_tool(service, "fetch", _typed(given), run, caller)
+        answer = await backend.call_for_model(FETCH.name, _typed(given), run, caller)
         return pages.render(
             request,
             "try",

@@ -1,0 +1,174 @@
+"""Writes each call's log row, in batches, and clears away what has expired."""
+
+import asyncio
+import logging
+import os
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+
+from fetchway.calls.context import Call
+from fetchway.results import Page, Refusal, Results
+from fetchway.rules.days import day_of, iso
+from fetchway.rules.money import to_usd
+from fetchway.rules.text import one_line
+from fetchway.settings import Settings
+from fetchway.store import calls, spending, totals, upkeep
+from fetchway.store.calls import LogRow
+from fetchway.store.engine import Engine, StoreFailed, Transaction
+
+logger = logging.getLogger("fetchway")
+
+CANCELLED = "cancelled"
+
+_DELAY = 0.1
+_DELAY_WHILE_STORE_IS_DOWN = 2.0
+_BATCH = 500
+_MOST_KEPT_WHILE_STORE_IS_DOWN = 50_000
+_UPKEEP_INTERVAL = 600.0
+_IMPORTING_PROCESS = os.getpid()
+
+# The day, the row, and its tokens if no budget has counted them yet.
+_Pending = tuple[str, LogRow, int]
+
+
+class CallLog:
+    def __init__(self, settings: Settings, store: Engine, gateway_id: int) -> None:
+        self._settings = settings
+        self._store = store
+        self._gateway_id = gateway_id
+        self._pending: list[_Pending] = []
+        self._flushing = asyncio.Lock()
+        self._timer: asyncio.Task[None] | None = None
+        self._is_store_down = False
+        self._upkeep_due = 0.0
+        self.observer: Callable[[LogRow], None] | None = None
+
+    def add(self, call: Call, result: Page | Results | Refusal | None, latency: float) -> None:
+        """`result` is None for a call that its caller gave up on, which may have been charged already."""
+        title = code = reason = source = None
+        cached = tokens = 0
+        if result is None:
+            code = CANCELLED
+        elif isinstance(result, Refusal):
+            code, reason = result.code.value, one_line(result.reason, 600)
+        else:
+            reason = call.stale_reason and one_line(call.stale_reason, 600)
+            cached, tokens = int(result.cached), 0 if call.tool == "read" else result.tokens
+            title, source = (
+                (result.title, result.source) if isinstance(result, Page) else (None, result.provider)
+            )
+        row = LogRow(
+            at=iso(call.began_at),
+            tool=call.tool,
+            url=call.url and one_line(call.url, 2000),
+            query=call.query and one_line(call.query, 500),
+            domain=call.domain,
+            title=title,
+            code=code,
+            reason=reason,
+            cached=cached,
+            outbound=call.outbound,
+            source=source,
+            latency_ms=round(latency * 1000, 3),
+            tokens=tokens,
+            tokens_saved=0 if code else call.tokens_saved,
+            cost_usd=to_usd(call.micro_usd),
+            saved_usd=0.0 if code else to_usd(call.saved_micro_usd),
+            run=call.run,
+            key=call.caller.name or None,
+            stale=int(bool(reason) and not code),
+            fingerprint=call.fingerprint,
+            gateway=self._gateway_id,
+        )
+        day = day_of(call.began_at, self._settings.timezone).name
+        self._pending.append((day, row, 0 if call.tokens_charged else tokens))
+        if self._timer is None:
+            self._timer = asyncio.create_task(self._flush_soon())
+        if self.observer:
+            self.observer(row)
+
+    @property
+    def is_due(self) -> bool:
+        """Whether a call must flush before it returns."""
+        if self._is_store_down:
+            return False
+        # Hits never yield to the loop, so a caller who makes nothing else must flush now and then.
+        is_full = len(self._pending) >= _BATCH and not self._flushing.locked()
+        return is_full or _is_child_process()
+
+    async def flush(self) -> None:
+        # Shielded, since rows that were taken out of the queue would be lost with a cancelled caller.
+        await asyncio.shield(self._flush())
+
+    async def close(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+            await asyncio.wait([self._timer])
+        await self._flush()
+
+    async def _flush_soon(self) -> None:
+        try:
+            while self._pending:
+                await asyncio.sleep(_DELAY_WHILE_STORE_IS_DOWN if self._is_store_down else _DELAY)
+                await self.flush()
+        except asyncio.CancelledError:
+            # The loop is ending, perhaps with the gateway still open.
+            await self._flush()
+            raise
+        finally:
+            self._timer = None
+
+    async def _flush(self) -> None:
+        async with self._flushing:
+            batch, self._pending = self._pending, []
+            if not batch:
+                return
+            try:
+                await self._store.write(_write(batch, self._store.now()))
+            except StoreFailed as failure:
+                if not self._is_store_down:
+                    logger.warning("Log rows are waiting for the store. %s", failure)
+                self._is_store_down = True
+                self._pending = (batch + self._pending)[-_MOST_KEPT_WHILE_STORE_IS_DOWN:]
+                return
+            self._is_store_down = False
+            if time.monotonic() >= self._upkeep_due:
+                with suppress(StoreFailed):
+                    await self._keep_up()
+
+    async def _keep_up(self) -> None:
+        now, retention = self._store.now(), self._settings.log_retention
+        self._upkeep_due = time.monotonic() + _UPKEEP_INTERVAL
+        if await self._store.write(upkeep.trim_log(now, retention)):
+            self._upkeep_due = 0.0
+        else:
+            await self._store.write(upkeep.remove_expired(now, retention))
+
+
+def _is_child_process() -> bool:
+    """A child ends by `os._exit` or by its pool's SIGTERM, so it gets no chance to write a last batch.
+
+    Asked at each call, since a spawned child runs the main module before it knows that it is a child.
+    """
+    multiprocessing = sys.modules.get("multiprocessing.process")
+    parent_process = getattr(multiprocessing, "parent_process", None)
+    return bool(parent_process and parent_process()) or os.getpid() != _IMPORTING_PROCESS
+
+
+def _write(batch: list[_Pending], now: float) -> Transaction[None]:
+    yield from calls.append([row for _, row, _ in batch])
+    yield from totals.add((day, row) for day, row, _ in batch)
+    tokens: Counter[tuple[str, str]] = Counter()
+    for day, row, uncounted in batch:
+        tokens[spending.EVERYONE, day] += uncounted
+        if row.key:
+            tokens[row.key, day] += uncounted
+    amounts = {
+        spending.Account(owner, day, spending.ALL): spending.Amount(tokens=count)
+        for (owner, day), count in tokens.items()
+        if count
+    }
+    yield from spending.add(amounts, now)

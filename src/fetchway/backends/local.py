@@ -1,0 +1,129 @@
+"""Serves calls in this process: sets the deadline, runs the tool, turns exceptions into data, and logs."""
+
+import asyncio
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from fetchway.backends.base import Backend, CallRequest, Outcome
+from fetchway.calls.context import Call, refusal_for
+from fetchway.results import Code, Refusal, Refused
+from fetchway.rules import urls
+from fetchway.rules.text import one_line
+from fetchway.settings import Settings
+from fetchway.tools.components import Components
+from fetchway.tools.model_arguments import read_model_arguments
+from fetchway.tools.rendering import render_refusal
+from fetchway.tools.table import TOOLS, Tool
+
+_MODEL_TOOLS = {name: tool for name, tool in TOOLS.items() if tool.for_model}
+
+
+class LocalBackend(Backend):
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.components = Components(settings)
+        self._in_flight = 0
+        self._drained: asyncio.Event | None = None
+        self._closed = asyncio.Event()
+        self._loop: asyncio.AbstractEventLoop | None = None
+
+    async def serve(self, request: CallRequest) -> Outcome:
+        if refusal := self._why_unusable():
+            return Outcome(refusal, render_refusal(refusal, {}))
+        self._in_flight += 1
+        try:
+            return await self._serve(request)
+        finally:
+            self._in_flight -= 1
+            if self._drained and not self._in_flight:
+                self._drained.set()
+
+    async def close(self) -> None:
+        if self._drained:
+            await self._closed.wait()
+            return
+        self._drained = asyncio.Event()
+        try:
+            if self._in_flight:
+                await self._drained.wait()
+        finally:
+            try:
+                await self.components.close()
+            finally:
+                self._closed.set()
+
+    async def _serve(self, request: CallRequest) -> Outcome:
+        began, store, log = time.monotonic(), self.components.store, self.components.log
+        tool = (_MODEL_TOOLS if request.from_model else TOOLS).get(request.tool)
+        call = Call(
+            tool=tool.name if tool else "unknown",
+            caller=request.caller,
+            began_at=store.now(),
+            timeout=self.settings.timeout,
+            deadline=began + self.settings.timeout,
+            queued=request.queued,
+            offline=request.offline or self.settings.offline,
+        )
+        given: Mapping[str, Any] = {"run": request.run}
+        result: Any = None
+        try:
+            if tool is None:
+                names = " or ".join(_MODEL_TOOLS)
+                raise Refused(
+                    Code.INVALID_REQUEST, f"There is no tool {one_line(request.tool, 40)!r}. Use {names}."
+                )
+            given = (
+                {**read_model_arguments(request.arguments), **given}
+                if request.from_model
+                else request.arguments
+            )
+            _label(call, given)
+            result = await self._run(tool, call, given)
+        except Exception as error:
+            _label(call, given)
+            if call.url is None and isinstance(url := given.get("url"), str):
+                call.url = urls.without_credentials(url)
+            result = refusal_for(error, call)
+        finally:
+            if tool is None or tool.is_logged:
+                log.add(call, result, time.monotonic() - began)
+        # A row that explains a bill is not left to wait for its batch.
+        if call.micro_usd or log.is_due:
+            await log.flush()
+        return Outcome(result, _for_model(tool, result, given, store.now()) if request.from_model else "")
+
+    async def _run(self, tool: Tool[Any, Any], call: Call, given: Mapping[str, Any]) -> Any:
+        components = self.components
+        await components.store.open()
+        call.began_at = components.store.now()  # PostgreSQL's clock is known only once it is open.
+        result = await tool.handler(components)(call, tool.arguments.checked(given))
+        if tool.is_logged:
+            await components.gates.budgets.charge_tokens(call, result.tokens)
+        return result
+
+    def _why_unusable(self) -> Refusal | None:
+        if self._drained:
+            return Refusal(Code.INVALID_REQUEST, "This gateway is closed. Make a new one.")
+        loop = asyncio.get_running_loop()
+        self._loop = self._loop or loop
+        if self._loop is not loop:
+            reason = (
+                "This AsyncGateway belongs to another event loop. Make one for each loop, or use Gateway."
+            )
+            return Refusal(Code.INVALID_REQUEST, reason)
+        return None
+
+
+def _label(call: Call, given: Mapping[str, Any]) -> None:
+    """From the unchecked arguments, so that a call which is refused for them is still logged in its run."""
+    run, query = given.get("run"), given.get("query")
+    call.run = one_line(run, 200) if isinstance(run, str) and run.strip() else None
+    call.query = query if isinstance(query, str) else None
+
+
+def _for_model(tool: Tool[Any, Any] | None, result: Any, given: Mapping[str, Any], now: float) -> str:
+    if isinstance(result, Refusal):
+        return render_refusal(result, given)
+    assert tool and tool.for_model
+    return tool.for_model.render(result, given, now)

@@ -1,0 +1,159 @@
+"""The arguments of each tool. Flags, request bodies and the schemas for models all follow from these."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from fetchway.results import Code, Refused
+from fetchway.settings.sources import explain
+from fetchway.settings.values import CommaSeparated, Duration, domain, suggestion
+
+MAX_QUERY_LENGTH = 2000
+
+
+def _not_a_flag(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("expected a number")
+    return value
+
+
+def _not_blank(value: str) -> str:
+    if not (words := value.replace("\0", " ").split()):
+        raise ValueError("must not be blank")
+    return " ".join(words)
+
+
+def _label(value: str) -> str:
+    if not value.isprintable():
+        raise ValueError("expected one line of text")
+    return value
+
+
+def _domain_with_path(value: str) -> str:
+    """Such as "example.com" or "example.com/blog". A path covers what is below it, so `/*` adds nothing."""
+    host, _, path = re.sub(r"^\w+://", "", value.strip()).partition("/")
+    path = path.removesuffix("*").strip("/")
+    if not re.search(r"[*?#]", path):
+        with suppress(ValueError):
+            return f"{domain(host)}/{path}".rstrip("/")
+    raise ValueError(f"{value[:100]!r} is not a domain such as example.com or example.com/blog")
+
+
+_Number = BeforeValidator(_not_a_flag)
+Length = Annotated[int, Field(gt=0, le=10**9), _Number]
+Phrase = Annotated[str, Field(max_length=MAX_QUERY_LENGTH), AfterValidator(_not_blank)]
+Run = Annotated[str, Field(max_length=200), AfterValidator(_label)]
+Recency = Literal["day", "week", "month", "year"]
+Language = Annotated[str, Field(pattern=r"^[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8})*$", max_length=20)]
+DomainFilters = Annotated[tuple[Annotated[str, AfterValidator(_domain_with_path)], ...], CommaSeparated]
+
+
+@dataclass(frozen=True)
+class ForModel:
+    """Offers an argument to models, in few words, since every turn pays for them."""
+
+    description: str
+    # It chooses the text that offsets count in, or how much comes back, so a call that reads on repeats it.
+    carries_over: bool = False
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    @classmethod
+    def checked(cls, given: Mapping[str, Any]) -> Self:
+        """Models fill the arguments that they do not need with null or "", so those count as absent."""
+        present = {name: value for name, value in given.items() if value is not None and not _is_blank(value)}
+        try:
+            return cls.model_validate(present)
+        except ValidationError as error:
+            unknown = [str(name)[:40] for name in present if name not in cls.model_fields]
+            if unknown:
+                reason = f"There is no argument {unknown[0]!r}.{suggestion(unknown[0], cls.model_fields)}"
+            else:
+                reason = f"Bad argument {explain(error)}. Correct it and call again."
+            raise Refused(Code.INVALID_REQUEST, reason) from None
+
+    @classmethod
+    def for_model(cls) -> dict[str, ForModel]:
+        fields = cls.model_fields.items()
+        return {name: mark for name, field in fields for mark in field.metadata if isinstance(mark, ForModel)}
+
+
+def _is_blank(value: object) -> bool:
+    return isinstance(value, str) and not value.strip()
+
+
+class FetchArguments(Arguments):
+    url: Annotated[str, ForModel("http or https URL")] = Field(description="The page to read.")
+    query: Annotated[Phrase | None, ForModel("What you want to know from the page")] = Field(
+        default=None, description="Return the passages that best answer this."
+    )
+    section: Annotated[
+        Phrase | None, ForModel("Return only what is under this heading", carries_over=True)
+    ] = Field(default=None, description="Return what stands under this heading.")
+    start_index: Annotated[
+        int, Field(ge=0, le=10**12), _Number, ForModel("Character offset to read on from")
+    ] = Field(default=0, description="Start at this character, such as an earlier result's next_index.")
+    max_length: Annotated[Length | None, ForModel("Most characters to return", carries_over=True)] = Field(
+        default=None, description="The most characters to return."
+    )
+    links: Annotated[bool, ForModel("Keep links", carries_over=True)] = Field(
+        default=False, description="Keep links, as absolute URLs."
+    )
+    full: Annotated[bool, ForModel("Whole page, with navigation", carries_over=True)] = Field(
+        default=False, description="Convert the whole page, navigation included."
+    )
+    raw: Annotated[bool, ForModel("Unconverted source", carries_over=True)] = Field(
+        default=False, description="Return the decoded source."
+    )
+    max_age: Annotated[Duration | None, ForModel("Skip the cache; only if it must be current")] = Field(
+        default=None, description="The oldest stored copy to accept, in seconds. 0 asks the origin again."
+    )
+    run: Run | None = Field(default=None, description="A label for one agent run or conversation.")
+
+
+class SearchArguments(Arguments):
+    query: Annotated[Phrase, ForModel("A few keywords")] = Field(description="What to search for.")
+    count: Annotated[int, Field(ge=1, le=50), _Number, ForModel("Number of results, default 5")] = Field(
+        default=5, description="How many hits to return."
+    )
+    read: Annotated[int, Field(ge=0, le=20), _Number, ForModel("How many top results to read")] = Field(
+        default=0, description="Also fetch this many of the top hits, and return their best passages."
+    )
+    max_length: Annotated[Length | None, ForModel("Most characters of passages in all")] = Field(
+        default=None, description="The most characters of passages, in all."
+    )
+    recency: Annotated[Recency | None, ForModel("Only pages this recent")] = Field(
+        default=None, description="Only pages from the last day, week, month or year."
+    )
+    language: Annotated[Language | None, ForModel("Code such as en")] = Field(
+        default=None, description="A language code, such as en or pt-BR."
+    )
+    include_domains: Annotated[DomainFilters, ForModel("Only these domains")] = Field(
+        default=(), max_length=300, description="Only hits from these domains, each with an optional path."
+    )
+    exclude_domains: Annotated[DomainFilters, ForModel("Not these domains")] = Field(
+        default=(), max_length=150, description="No hits from these domains, each with an optional path."
+    )
+    max_age: Annotated[Duration | None, ForModel("Skip the cache")] = Field(
+        default=None, description="The oldest stored results to accept, in seconds."
+    )
+    run: Run | None = Field(default=None, description="A label for one agent run or conversation.")
+
+
+class TrustArguments(Arguments):
+    text: str = Field(
+        default="", max_length=1_000_000, description="A user's message, with the URLs to trust."
+    )
+    run: Run = Field(description="The run that may fetch them.")
+
+
+class UsageArguments(Arguments):
+    days: Annotated[int, Field(ge=1, le=3660), _Number] = Field(
+        default=7, description="How many days, today included."
+    )

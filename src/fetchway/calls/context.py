@@ -1,0 +1,107 @@
+"""One call in progress, and who is making it."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field, replace
+
+from fetchway.results import Code, Refusal, Refused
+from fetchway.rules.days import in_words
+from fetchway.rules.domains import DomainLists
+
+
+@dataclass(frozen=True)
+class Caller:
+    """The holder of a key, with limits that apply inside the gateway's own. No name means no key."""
+
+    name: str = ""
+    admin: bool = False
+    daily_budget: int | None = None
+    daily_usd: float | None = None
+    daily_tokens: int | None = None
+    domains: DomainLists = field(default_factory=DomainLists)
+
+
+OPERATOR = Caller(admin=True)
+
+
+@dataclass(slots=True)
+class Call:
+    """`began_at` is on the store's clock, and `deadline` on this machine's monotonic one."""
+
+    tool: str
+    caller: Caller
+    began_at: float
+    timeout: float
+    deadline: float
+    # One of a list of URLs. The time that it waits for its host or for a worker is added to its deadline.
+    queued: bool = False
+    # Any stored copy is served, and nothing is sent.
+    offline: bool = False
+    run: str | None = None
+    # What the log row will say.
+    url: str | None = None
+    domain: str | None = None
+    query: str | None = None
+    fingerprint: int | None = None
+    outbound: int = 0
+    micro_usd: int = 0
+    saved_micro_usd: int = 0
+    tokens_saved: int = 0
+    tokens_charged: bool = False
+    # Why an old copy was served, if one was.
+    stale_reason: str | None = None
+
+    @property
+    def time_left(self) -> float:
+        return self.deadline - time.monotonic()
+
+    def subcall(self, tool: str, deadline: float) -> "Call":
+        """A part of this call that has a log row and a cost of its own."""
+        return Call(
+            tool=tool,
+            caller=self.caller,
+            began_at=self.began_at,
+            timeout=self.timeout,
+            deadline=deadline,
+            offline=self.offline,
+            run=self.run,
+            query=self.query,
+        )
+
+    @asynccontextmanager
+    async def until_deadline(self, doing: str) -> AsyncIterator[None]:
+        """Ends what runs inside at the deadline. `doing` names it in the refusal."""
+        try:
+            if self.time_left <= 0:
+                raise TimeoutError
+            async with asyncio.timeout(self.time_left):
+                yield
+        except TimeoutError:
+            raise Refused(
+                Code.TIMEOUT,
+                f"The deadline of {in_words(self.timeout)} (`timeout`) passed while {doing}. "
+                "Try again later, or use another source.",
+            ) from None
+
+    @asynccontextmanager
+    async def waiting(self, doing: str) -> AsyncIterator[None]:
+        """A wait behind other calls, which only a queued call may make past its deadline."""
+        if self.queued:
+            began = time.monotonic()
+            yield
+            self.deadline += time.monotonic() - began
+        else:
+            async with self.until_deadline(doing):
+                yield
+
+
+def refusal_for(error: Exception, call: Call) -> Refusal:
+    """The one place where an exception becomes data."""
+    if isinstance(error, Refused):
+        return replace(error.refusal, url=call.url)
+    logging.getLogger("fetchway").error("A %s call failed.", call.tool, exc_info=error)
+    reason = f"fetchway met a bug ({type(error).__name__}), and logged its traceback. Try another source."
+    return Refusal(Code.INTERNAL_ERROR, reason, call.url)

@@ -1,0 +1,94 @@
+"""The cache holds facts. This applies one gateway's policy to them, since gateways on a store may differ."""
+
+from fetchway.calls.context import Call
+from fetchway.fetch.context import FetchContext, Variant
+from fetchway.fetch.fetchers.base import Download, Hop
+from fetchway.gates.hosts import HostPolicy
+from fetchway.gates.robots import RobotsGate, forbidden_by_signal
+from fetchway.results import Refused
+from fetchway.rules import freshness, urls
+from fetchway.rules.urls import Target
+from fetchway.settings import Settings
+from fetchway.store.cache import REDIRECT_KINDS, SOURCE_ONLY, Entry
+from fetchway.web.network import Network
+
+
+class CachePolicy:
+    def __init__(self, settings: Settings, network: Network, hosts: HostPolicy, robots: RobotsGate) -> None:
+        self._settings = settings
+        self._sites = network.sites
+        self._guard = network.guard
+        self._hosts = hosts
+        self._robots = robots
+
+    def with_facts(self, hop: Hop, download: Download, entry: Entry) -> Entry:
+        """Adds what a gateway with another policy needs in order to decide whether it may serve the page."""
+        private = {*entry.private_addresses.split(), *self._guard.private_addresses(entry.host)}
+        return entry._replace(
+            private_addresses=" ".join(sorted(private)),
+            robots_clearance=hop.verdict.clearance if download.shares_clearance else "",
+            credentials=self._sites.credentials(entry.host),
+        )
+
+    def may_store(self, hop: Hop, download: Download, entry: Entry) -> bool:
+        if not download.may_store or hop.verdict.forbids_storing:
+            return False
+        if entry.kind in REDIRECT_KINDS:
+            # Where a cookie was set or sent, a redirect is true for this call alone.
+            return not (entry.no_store or hop.fetch.cookies)
+        return not self._must_not_keep(entry)
+
+    def lifetime(self, entry: Entry) -> float:
+        return freshness.lifetime(entry.kind, entry.max_age, self._settings, self._sites.of(entry.host))
+
+    def suits(self, fetch: FetchContext, target: Target, entry: Entry) -> bool:
+        """Whether the entry is what this fetch would get from the origin. If not, it is a miss."""
+        # Format 1 stored a 202 or a partial 206 as a page.
+        if entry.status in (202, 206) or self._must_not_keep(entry) or not self._could_reach(entry):
+            return False
+        if entry.kind in REDIRECT_KINDS:
+            # A chain that returns to a URL has picked up a cookie on the way, and gets another answer now.
+            return target.url not in fetch.visited
+        if entry.kind == SOURCE_ONLY and fetch.variant != Variant.RAW:
+            return fetch.arguments.full and entry.source == self._sites.fetchers(entry.host)[-1]
+        return True
+
+    async def check(self, call: Call, target: Target, entry: Entry) -> None:
+        """Refuses an entry that the gates would have refused to fetch."""
+        places = [target]
+        if entry.url != target.url and entry.kind not in REDIRECT_KINDS:
+            # A browser or a provider followed the redirects itself.
+            places.append(urls.parse(entry.url))
+            self._hosts.check(call, places[-1].host)
+        if not self._robots.accepts(entry.robots_clearance):
+            for place in places:
+                await self._robots.check(call, place)
+        if self._is_forbidden(entry):
+            raise forbidden_by_signal(target)
+
+    async def check_stale(self, target: Target) -> None:
+        """The site may have forbidden the page since the copy was cleared."""
+        await self._robots.check_last_known(target)
+
+    def may_list(self, call: Call, entry: Entry) -> bool:
+        """Whether a search may show the entry. It asks nothing of the network, so in doubt it says no."""
+        try:
+            for host in (entry.host, urls.parse(entry.url).host):
+                self._hosts.check(call, host)
+        except Refused:
+            return False
+        if entry.opened_by or self._must_not_keep(entry) or self._is_forbidden(entry):
+            return False
+        return self._robots.accepts(entry.robots_clearance) and self._could_reach(entry)
+
+    def _must_not_keep(self, entry: Entry) -> bool:
+        return bool(entry.no_store) and self._settings.cache_control == "obey"
+
+    def _is_forbidden(self, entry: Entry) -> bool:
+        return bool(entry.forbids_ai_input) and self._settings.robots == "obey"
+
+    def _could_reach(self, entry: Entry) -> bool:
+        """Whether this gateway has the credentials and the private reach that the fetch had."""
+        return entry.credentials == self._sites.credentials(entry.host) and all(
+            self._guard.rules.permits(*pair.split("=")) for pair in entry.private_addresses.split()
+        )

@@ -1,0 +1,63 @@
+"""What one fetch carries from hop to hop."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import TYPE_CHECKING
+
+from fetchway.calls.arguments import FetchArguments
+from fetchway.calls.context import Call
+from fetchway.rules.urls import Target
+
+if TYPE_CHECKING:
+    from fetchway.web.client import CookieJar
+
+MAX_REDIRECTS = 10
+
+
+class Variant(StrEnum):
+    """The texts that can be made from one source. The values are stored, and workers are given them."""
+
+    MAIN = "main"
+    LINKS = "links"
+    FULL = "full"
+    FULL_LINKS = "full links"
+    RAW = "raw"
+    # The cache keys of the URLs that the page links to, for `known_urls_only`.
+    LINK_KEYS = "urls"
+
+    @classmethod
+    def wanted_by(cls, arguments: FetchArguments) -> "Variant":
+        if arguments.raw:
+            return cls.RAW
+        if arguments.full:
+            return cls.FULL_LINKS if arguments.links else cls.FULL
+        return cls.LINKS if arguments.links else cls.MAIN
+
+
+@dataclass(slots=True)
+class FetchContext:
+    call: Call
+    arguments: FetchArguments
+    variant: Variant
+    visited: set[str] = field(default_factory=set)
+    # Cookies live for one call.
+    cookies: "CookieJar | None" = None
+    # The hop that set the first cookie, and the URLs up to it. Whoever asks for one of those gets it too.
+    cookie_source: Target | None = None
+    before_cookie: frozenset[str] = frozenset()
+    # One unit pays for the direct request and all of its redirects.
+    has_paid_for_direct: bool = False
+
+    def follow(self, target: Target, onward: Target) -> Target:
+        """The hop after a redirect from `target`."""
+        self.visited.add(target.url)
+        onward = onward._replace(fragment=onward.fragment or target.fragment)
+        if not self.cookies:
+            return onward
+        if self.cookie_source is None:
+            self.cookie_source, self.before_cookie = target, frozenset(self.visited)
+        from yarl import URL  # Slow to import, and a hit never needs it.
+
+        if onward.url in self.before_cookie or not self.cookies.filter_cookies(URL(onward.url, encoded=True)):
+            return onward
+        return onward._replace(opened_by=self.cookie_source.key)

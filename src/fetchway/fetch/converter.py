@@ -1,0 +1,112 @@
+"""Turning a source into a variant of its text, in a worker."""
+
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple
+
+from fetchway import extraction
+from fetchway.calls.context import Call
+from fetchway.fetch.context import Variant
+from fetchway.fetch.fetchers.base import Download, Hop
+from fetchway.results import Code, Refused
+from fetchway.rules import urls
+from fetchway.runtime.spool import Spool
+from fetchway.store import cache
+from fetchway.store.cache import REDIRECT_KINDS, SOURCE_ONLY, Entry
+from fetchway.store.variants import CHUNK_LENGTH, Chunk, VariantRow, VariantText
+from fetchway.workers.pool import Deferred, WorkerPool
+
+UNREADABLE = (Code.NEEDS_JAVASCRIPT, Code.NO_CONTENT)
+
+
+class Conversion(NamedTuple):
+    """What is stored of a download. A redirect or a 304 has only its entry."""
+
+    entry: Entry
+    text: VariantText | None = None
+    compressed_source: Chunk = b""
+
+
+class Converter:
+    def __init__(self, workers: WorkerPool, extractor: str) -> None:
+        self._workers = workers
+        self._extractor = extractor
+        self._suffix = f" {extractor} {extraction.VERSION}"
+        self.warm_up = workers.warm_up
+
+    def stored_name(self, variant: Variant) -> str:
+        """A new extractor misses the old name, and so converts the stored source again."""
+        return variant + self._suffix
+
+    async def convert(self, hop: Hop, download: Download) -> Conversion:
+        """Makes the main text, whatever was asked for: that shows the page's kind, and if it is readable."""
+        if download.not_modified or download.entry.kind in REDIRECT_KINDS:
+            return Conversion(download.entry)
+        entry = download.entry._replace(revision=cache.new_revision())
+        try:
+            facts, text, source = await self._run(
+                hop.fetch.call, "convert_download", download.body, entry, Variant.MAIN
+            )
+        except Refused as refused:
+            if refused.code not in UNREADABLE:
+                raise
+            return await self._without_main_text(hop, download._replace(entry=entry), refused)
+        if facts["refresh_to"]:
+            onward = urls.follow(urls.parse(entry.url), facts["refresh_to"])
+            if onward.url != entry.url or hop.fetch.cookies:
+                return Conversion(entry._replace(kind="detour", url=onward.written, revision=0))
+            if not text.row.length:
+                raise Refused(
+                    Code.NO_CONTENT, "The page is empty, and only reloads itself. Use another source."
+                )
+        return Conversion(
+            entry._replace(kind=facts["kind"], tokens_saved=facts["tokens_saved"]), text, source
+        )
+
+    async def convert_stored(
+        self, call: Call, entry: Entry, variant: Variant, compressed_source: Deferred
+    ) -> VariantText:
+        _, text, _ = await self._run(call, "convert_stored", compressed_source, entry, variant)
+        return text
+
+    async def _without_main_text(self, hop: Hop, download: Download, refused: Refused) -> Conversion:
+        """The source still serves `raw`, and `full` too when no other fetcher is left to do better."""
+        fetch, entry = hop.fetch, download.entry
+        if refused.code == Code.NEEDS_JAVASCRIPT:
+            refused = download.if_still_a_shell or refused
+        settles_for_full = fetch.arguments.full and hop.is_last and refused.code in UNREADABLE
+        if not (download.body and (fetch.variant == Variant.RAW or settles_for_full)):
+            raise refused
+        try:
+            _, text, source = await self._run(
+                fetch.call, "convert_download", download.body, entry, fetch.variant
+            )
+        except Refused as second:
+            raise (refused if second.code in UNREADABLE else second) from None
+        return Conversion(entry._replace(kind=SOURCE_ONLY), text, source)
+
+    async def _run(
+        self, call: Call, job: str, source: bytes | Spool | Deferred, entry: Entry, variant: Variant
+    ) -> tuple[dict[str, Any], VariantText, Chunk]:
+        facts, payload = await self._workers.run(
+            call,
+            job,
+            source,
+            variant=variant,
+            url=entry.url,
+            content_type=entry.content_type,
+            extractor=self._extractor,
+            chunk_length=CHUNK_LENGTH,
+        )
+        ends, whole = [0, *accumulate(facts["chunk_sizes"]), len(payload)], memoryview(payload)
+        first_chunk, *later_chunks, rest = (whole[start:stop] for start, stop in pairwise(ends))
+        row = VariantRow(
+            title=entry.title or facts.get("title"),
+            author=facts.get("author"),
+            published=facts.get("published"),
+            content_type=facts["content_type"],
+            anchors=facts.get("anchors", "{}"),
+            outline=facts["outline"],
+            length=facts["length"],
+            text=first_chunk,
+        )
+        return facts, VariantText(self.stored_name(variant), row, later_chunks), rest

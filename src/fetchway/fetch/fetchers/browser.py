@@ -1,0 +1,139 @@
+"""The browser fetcher: Chromium builds the page, and everything that it asks for meets the gates."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+from typing import TYPE_CHECKING
+
+from fetchway.fetch.context import MAX_REDIRECTS
+from fetchway.fetch.fetchers.base import Attempt, Download, Hop
+from fetchway.fetch.fetchers.replies import ReplyReader
+from fetchway.gates.budgets import Price
+from fetchway.gates.hosts import HostPolicy
+from fetchway.gates.permits import Permit
+from fetchway.gates.rate_limits import HostRateLimiter
+from fetchway.gates.robots import RobotsGate
+from fetchway.results import Code, Refused
+from fetchway.rules.urls import Target
+from fetchway.settings import Settings
+from fetchway.web.browser.ledger import MAX_REQUESTS, Ledger
+from fetchway.web.network import Network
+
+if TYPE_CHECKING:
+    from fetchway.web.browser.render import Render, Rendered
+
+
+class BrowserFetcher:
+    def __init__(
+        self,
+        settings: Settings,
+        network: Network,
+        policy: HostPolicy,
+        robots: RobotsGate,
+        rate_limiter: HostRateLimiter,
+        replies: ReplyReader,
+    ) -> None:
+        self._settings = settings
+        self._network = network
+        self._policy = policy
+        self._new_gates = partial(_RenderGates, network, policy, robots, rate_limiter)
+        self._replies = replies
+
+    @asynccontextmanager
+    async def prepare(self, hop: Hop) -> AsyncIterator[Attempt]:
+        from fetchway.web.browser.proxy import Proxy
+        from fetchway.web.browser.render import Render
+
+        await self._policy.check_reachable(hop.fetch.call, hop.target.host)
+        gates, ledger = self._new_gates(hop), Ledger(self._settings.max_bytes)
+        async with (
+            Proxy(self._settings, self._network.guard, gates.check_host, ledger) as proxy,
+            self._network.browser.tab(hop.fetch.call, proxy.url) as tab,
+        ):
+            render = Render(tab, gates, ledger, proxy.password)
+            yield Attempt(Price(), partial(self._download, hop, render, gates, ledger))
+
+    async def _download(
+        self, hop: Hop, render: "Render", gates: "_RenderGates", ledger: Ledger, permit: Permit
+    ) -> Download:
+        fetch, target, guard = hop.fetch, permit.target, self._network.guard
+        # The browser has none of the call's cookies, so it goes to get its own.
+        start = fetch.cookie_source if target.opened_by and fetch.cookie_source else target
+        rendered = await render.run(fetch.call, start)
+        private = (pair for host in ledger.hosts_reached for pair in guard.private_addresses(host))
+        entry = hop.new_entry(rendered.final)._replace(
+            url=rendered.final.with_route, source="browser", private_addresses=" ".join(private)
+        )
+        page = await self._replies.page(fetch.call, rendered.final, rendered.reply, entry)
+        return page._replace(
+            # The same source can build another page tomorrow, so a render is never revalidated.
+            entry=page.entry._replace(etag=None, last_modified=None),
+            may_store=page.may_store and gates.may_store and not rendered.is_cut_short,
+            if_still_a_shell=_why_still_a_shell(rendered, ledger),
+        )
+
+
+class _RenderGates:
+    """The policy for one render. `may_store` turns false once the result is not true for every caller."""
+
+    def __init__(
+        self,
+        network: Network,
+        policy: HostPolicy,
+        robots: RobotsGate,
+        rate_limiter: HostRateLimiter,
+        hop: Hop,
+    ) -> None:
+        self._network = network
+        self._policy = policy
+        self._robots = robots
+        self._rate_limiter = rate_limiter
+        self._hop = hop
+        self._call = hop.fetch.call
+        self._navigations = 0
+        self.may_store = True
+
+    def check_host(self, host: str) -> None:
+        if self._policy.domains.permits(host) and not self._call.caller.domains.permits(host):
+            self.may_store = False
+        self._policy.check(self._call, host)
+
+    async def check_navigation(self, target: Target) -> None:
+        self._navigations += 1
+        if self._navigations == 1 and target.url == self._hop.target.url:
+            return
+        if self._navigations > MAX_REDIRECTS + 1:
+            reason = f"The page redirects more than {MAX_REDIRECTS} times. Use another source."
+            raise Refused(Code.TOO_MANY_REDIRECTS, reason)
+        self.check_host(target.host)
+        await self._network.check_address(target.host)
+        verdict = await self._robots.check(self._call, target)
+        if verdict.forbids_storing or verdict.clearance != self._hop.verdict.clearance:
+            self.may_store = False
+        await self._rate_limiter.wait_for_turn(self._call, target, verdict.crawl_delay)
+
+    def headers_for(self, target: Target, asked_by: Target | None) -> dict[str, str]:
+        """A site's headers serve its own pages. Another site's scripts must not act with them."""
+        sites = self._network.sites
+        credentials = sites.credentials(target.host)
+        if not credentials or (asked_by and sites.credentials(asked_by.host) != credentials):
+            return {}
+        if credentials != sites.credentials(self._hop.target.host):
+            self.may_store = False
+        return sites.headers(target.host)
+
+
+def _why_still_a_shell(rendered: "Rendered", ledger: Ledger) -> Refused:
+    opening = "The page is still empty in the browser"
+    for code in (Code.BLOCKED_DOMAIN, Code.BLOCKED_ADDRESS):
+        for setback in ledger.setbacks.values():
+            if setback.code == code:
+                return Refused(code, f"{opening}, and a host that it asked for was refused: {setback}")
+    if rendered.is_cut_short:
+        reason = f"{opening} at the deadline (`timeout`). Try again later, or use another source."
+        return Refused(Code.TIMEOUT, reason)
+    if rendered.ran_out_of_requests:
+        return Refused(Code.TOO_LARGE, f"{opening} after {MAX_REQUESTS} requests. Use another source.")
+    return Refused(
+        Code.NEEDS_JAVASCRIPT, f"{opening}, so it may need a login or a click. Use another source."
+    )

@@ -1,0 +1,44 @@
+"""The direct fetcher: one request to the site itself."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+
+from fetchway.fetch.fetchers.base import Attempt, Download, Hop
+from fetchway.fetch.fetchers.replies import ReplyReader
+from fetchway.gates.budgets import Price
+from fetchway.gates.hosts import HostPolicy
+from fetchway.gates.permits import Permit
+from fetchway.store.cache import Entry
+from fetchway.web.network import Network
+
+
+class DirectFetcher:
+    def __init__(self, network: Network, policy: HostPolicy, replies: ReplyReader) -> None:
+        self._network = network
+        self._policy = policy
+        self._replies = replies
+
+    @asynccontextmanager
+    async def prepare(self, hop: Hop) -> AsyncIterator[Attempt]:
+        await self._policy.check_reachable(hop.fetch.call, hop.target.host)
+        yield Attempt(None if hop.fetch.has_paid_for_direct else Price(), partial(self._download, hop))
+
+    async def _download(self, hop: Hop, permit: Permit) -> Download:
+        fetch, target = hop.fetch, permit.target
+        fetch.has_paid_for_direct = True
+        if fetch.cookies is None:
+            fetch.cookies = self._network.new_cookie_jar()
+        headers = self._network.sites.headers(target.host) | _conditions(hop.previous)
+        async with fetch.call.until_deadline(f"waiting for {target.authority}"):
+            reply = await self._network.client.get(target, headers, fetch.cookies)
+        if reply.location:
+            return self._replies.redirect(target, reply, hop.new_entry(target))
+        if hop.previous and reply.status == 304:
+            return self._replies.not_modified(target, reply, hop.previous)
+        return await self._replies.page(fetch.call, target, reply, hop.new_entry(target))
+
+
+def _conditions(old: Entry | None) -> dict[str, str]:
+    validators = {"If-None-Match": old.etag, "If-Modified-Since": old.last_modified} if old else {}
+    return {name: value for name, value in validators.items() if value}

@@ -1,0 +1,167 @@
+"""The owner of stored pages and redirects."""
+
+import logging
+import math
+from contextlib import AsyncExitStack, suppress
+from functools import partial
+from typing import NamedTuple
+
+from fetchway.calls.context import Call
+from fetchway.fetch.cache_policy import CachePolicy
+from fetchway.fetch.context import FetchContext, Variant
+from fetchway.fetch.converter import Conversion, Converter
+from fetchway.fetch.fetchers.base import Download, Hop
+from fetchway.fetch.texts import Evicted, PageText
+from fetchway.results import Refused
+from fetchway.rules import freshness
+from fetchway.rules.urls import Target
+from fetchway.runtime.semaphores import KeyedSemaphore
+from fetchway.runtime.spool import Spool
+from fetchway.store import cache, variants
+from fetchway.store.cache import REDIRECT_KINDS, Entry
+from fetchway.store.engine import Engine, StoreFailed
+from fetchway.store.lookups import Lookup
+from fetchway.store.variants import VariantRow
+from fetchway.workers.pool import Deferred
+
+logger = logging.getLogger("fetchway")
+
+# To judge the size of a job from its compressed source.
+_USUAL_COMPRESSION = 6
+
+
+class Copy(NamedTuple):
+    """A page or a redirect, ready to serve."""
+
+    entry: Entry
+    text: PageText | None = None
+    cached: bool = False
+    stale: bool = False
+    # Of a page that was just downloaded: its compressed source, and why it was not stored.
+    source: Spool | None = None
+    not_stored: str | None = None
+
+    @property
+    def is_redirect(self) -> bool:
+        return self.entry.kind in REDIRECT_KINDS
+
+
+class PageCache:
+    def __init__(self, store: Engine, policy: CachePolicy, converter: Converter, cache_size: int) -> None:
+        self._store = store
+        self._policy = policy
+        self._converter = converter
+        self._cache_size = cache_size
+        self._converting = KeyedSemaphore(1)
+        self.may_list = policy.may_list
+
+    def presence_lookup(self, target: Target) -> Lookup:
+        return cache.presence_lookup(target.key)
+
+    async def fresh(self, fetch: FetchContext, target: Target) -> Copy | None:
+        """The stored copy, if it is young enough to serve without asking the origin."""
+        return await self._find(fetch, target, math.inf if fetch.call.offline else fetch.arguments.max_age)
+
+    async def stale(self, fetch: FetchContext, target: Target) -> Copy | None:
+        """The stored copy past its TTL, unless it is older than the caller said it would accept."""
+        if fetch.arguments.max_age is not None or not (copy := await self._find(fetch, target, math.inf)):
+            return None
+        await self._policy.check_stale(target)
+        return copy._replace(stale=True)
+
+    async def to_revalidate(self, fetch: FetchContext, target: Target) -> Copy | None:
+        """The expired copy, if a 304 would let it be served."""
+        entry, _ = await cache.find(self._store, target.key)
+        if entry and (entry.etag or entry.last_modified):
+            with suppress(Refused):
+                return await self._find(fetch, target, math.inf)
+        return None
+
+    async def put(self, hop: Hop, download: Download, conversion: Conversion) -> Copy:
+        """Stores what may be stored. The copy has a text only if that is the variant which was asked for."""
+        entry = self._policy.with_facts(hop, download, conversion.entry)._replace(
+            fetched_at=self._store.now()
+        )
+        not_stored = await self._write(hop, download, conversion._replace(entry=entry))
+        if not (made := conversion.text):
+            return Copy(entry, not_stored=not_stored)
+        is_wanted = made.name == self._converter.stored_name(hop.fetch.variant)
+        text = PageText.spooled(_text_id(entry, made.name), made) if is_wanted else None
+        return Copy(entry, text, source=Spool(conversion.compressed_source), not_stored=not_stored)
+
+    async def text_of(self, call: Call, copy: Copy, variant: Variant) -> PageText:
+        """A variant that is not stored yet is made from the source, once for all who ask."""
+        entry, name = copy.entry, self._converter.stored_name(variant)
+        async with AsyncExitStack() as held:
+            async with call.waiting("waiting for another call to read the same page"):
+                await held.enter_async_context(self._converting.hold(_text_id(entry, name)))
+            if not copy.not_stored:
+                current, row = await cache.find(self._store, entry.key, name, with_anchors=True)
+                if row and current and current.revision == entry.revision:
+                    return self._stored_text(entry, name, row)
+            made = await self._converter.convert_stored(call, entry, variant, await self._source_of(copy))
+            with suppress(StoreFailed):  # Safe to ignore: it can be made again.
+                await self._store.write(cache.add_variant(entry, made, self._cache_size))
+            return PageText.spooled(_text_id(entry, name), made)
+
+    async def forget(self, target: Target) -> None:
+        await self._store.write(cache.forget(target.key))
+
+    async def _find(self, fetch: FetchContext, target: Target, max_age: float | None) -> Copy | None:
+        call, name = fetch.call, self._converter.stored_name(fetch.variant)
+        needs_anchors = bool(target.fragment or fetch.arguments.section or fetch.arguments.query)
+        entry, row = await cache.find(self._store, target.key, name, with_anchors=needs_anchors)
+        if entry is None or not self._policy.suits(fetch, target, entry):
+            return None
+        age, lifetime = call.began_at - entry.fetched_at, self._policy.lifetime(entry)
+        if max_age is None:
+            max_age = lifetime + (freshness.PAGING_GRACE if fetch.arguments.start_index else 0)
+        if age >= max_age:
+            return None
+        await self._policy.check(call, target, entry)
+        is_stale = call.offline and age >= lifetime
+        if is_stale:
+            call.stale_reason = "Only stored pages were allowed."
+        copy = Copy(entry, row and self._stored_text(entry, name, row), cached=True, stale=is_stale)
+        if row or copy.is_redirect:
+            return copy
+        try:
+            return copy._replace(text=await self.text_of(call, copy, fetch.variant))
+        except Evicted:
+            return None
+
+    def _stored_text(self, entry: Entry, name: str, row: VariantRow) -> PageText:
+        read_chunks = partial(variants.read_chunks, self._store, entry.key, entry.revision, name)
+        return PageText(_text_id(entry, name), row, read_chunks)
+
+    async def _source_of(self, copy: Copy) -> Deferred:
+        async def load() -> bytes:
+            source = bytes(copy.source) if copy.source else await cache.body_of(self._store, copy.entry)
+            if source is None:
+                raise Evicted
+            return source
+
+        size = len(copy.source) if copy.source else await cache.body_size(self._store, copy.entry)
+        return Deferred(size * _USUAL_COMPRESSION, load)
+
+    async def _write(self, hop: Hop, download: Download, conversion: Conversion) -> str | None:
+        """Why the page was not stored, if it was not."""
+        entry, text, source = conversion
+        try:
+            if not self._policy.may_store(hop, download, entry):
+                await self.forget(hop.target)
+                return "it may not be kept"
+            if download.not_modified:
+                await self._store.write(cache.renew(entry))
+            elif not await self._store.write(cache.save(entry, source, text, self._cache_size)):
+                logger.warning("A page of %s was not cached: it is larger than `cache_size`.", entry.host)
+                return "it is larger than `cache_size`"
+        except StoreFailed as failure:
+            # The request was counted, so the caller may as well have the page.
+            logger.warning("A page was not cached. %s", failure)
+            return "the store failed"
+        return None
+
+
+def _text_id(entry: Entry, name: str) -> str:
+    return f"{entry.key} {entry.revision} {name}"

@@ -1,0 +1,113 @@
+"""The view of a page that the caller asked for."""
+
+import json
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import starmap
+from typing import Any
+
+from fetchway.fetch.context import FetchContext, Variant
+from fetchway.fetch.page_cache import Copy
+from fetchway.fetch.texts import PageText
+from fetchway.reading import views
+from fetchway.reading.prepared import PreparedText
+from fetchway.reading.sections import rest_of
+from fetchway.reading.tokens import estimate_tokens
+from fetchway.reading.views import View
+from fetchway.results import OPENED_BY_LINK, OutlineEntry, Page
+from fetchway.rules.days import iso
+from fetchway.rules.money import to_usd
+from fetchway.store.cache import SOURCE_ONLY
+from fetchway.workers.pool import WorkerPool
+
+# Past these lengths the work would hold up the loop for longer than a trip to a worker takes.
+_LONGEST_QUERIED_INLINE = 20_000
+_LONGEST_SEARCHED_INLINE = 100_000
+
+
+class PageViewer:
+    def __init__(self, workers: WorkerPool, max_length: int) -> None:
+        self._workers = workers
+        self._max_length = max_length
+
+    async def view(self, fetch: FetchContext, copy: Copy, fragment: str) -> Page:
+        call, wanted, entry, text = fetch.call, fetch.arguments, copy.entry, copy.text
+        assert text
+        is_from_the_top = not wanted.start_index and fetch.variant != Variant.RAW
+        if wanted.query or wanted.section:
+            shown = await self._search(fetch, text, None)
+        elif fragment and is_from_the_top:
+            shown = await self._search(fetch, text, fragment)
+        else:
+            shown = await _slice(text, wanted.start_index, wanted.max_length or self._max_length)
+        if is_from_the_top:
+            call.tokens_saved = entry.tokens_saved
+        if copy.cached and not call.outbound:
+            call.saved_micro_usd = entry.micro_usd
+        return Page(
+            url=entry.url,
+            title=text.row.title,
+            author=text.row.author,
+            published=text.row.published,
+            text=shown.text,
+            truncated=shown.truncated,
+            next_index=shown.next_index,
+            total_length=text.row.length,
+            outline=shown.outline,
+            content_type=text.row.content_type,
+            cached=copy.cached,
+            stale=copy.stale,
+            fetched_at=iso(entry.fetched_at),
+            source=entry.source,
+            tokens=estimate_tokens(shown.text),
+            cost_usd=to_usd(call.micro_usd),
+            notes=tuple(_notes(fetch, copy, shown)),
+        )
+
+    async def _search(self, fetch: FetchContext, text: PageText, fragment: str | None) -> View:
+        """A view that needs the whole text: for a query, a section or a fragment."""
+        wanted, row = fetch.arguments, text.row
+        options: dict[str, Any] = {
+            "max_length": wanted.max_length or self._max_length,
+            "start_index": wanted.start_index,
+            "query": wanted.query,
+            "section": wanted.section,
+            "fragment": fragment,
+            "anchors": row.anchors,
+        }
+        if row.length <= (_LONGEST_QUERIED_INLINE if wanted.query else _LONGEST_SEARCHED_INLINE):
+            return PreparedText(await text.read(range(row.length)), row.title).view(**options)
+        (shown, truncated, next_index, outline), _ = await self._workers.run(
+            fetch.call, "view", text.as_payload(), text_id=text.id, title=row.title, **options
+        )
+        return View(text=shown, truncated=truncated, next_index=next_index, outline=_outline(outline))
+
+
+async def _slice(text: PageText, start_index: int, max_length: int) -> View:
+    span = rest_of(text.row.length, start_index)
+    window = await text.read(views.window_for(span, max_length))
+    if not start_index and len(span) <= max_length:
+        return View(text=window, truncated=False, next_index=None, outline=())
+    return views.read_on(window, span, _stored_outline(text.row.outline), max_length)
+
+
+def _notes(fetch: FetchContext, copy: Copy, shown: View) -> Iterator[str]:
+    if copy.entry.kind == SOURCE_ONLY and fetch.variant != Variant.RAW:
+        yield "No main content was found. If scripts build this page, their text is missing."
+    if shown.truncated and copy.entry.opened_by:
+        yield OPENED_BY_LINK
+    if shown.truncated and copy.not_stored:
+        yield (
+            f"This page was not stored, because {copy.not_stored}. Each further call downloads it again, "
+            "so prefer a `query` or a larger `max_length` to many slices."
+        )
+
+
+def _outline(entries: list[list[Any]]) -> tuple[OutlineEntry, ...]:
+    return tuple(starmap(OutlineEntry, entries))
+
+
+@lru_cache(maxsize=1024)
+def _stored_outline(stored: str) -> tuple[OutlineEntry, ...]:
+    """Making the entries anew would be a large part of a hit's work."""
+    return _outline(json.loads(stored))

@@ -1,0 +1,98 @@
+"""The one place where a gateway's parts are made and wired together. Making them opens nothing."""
+
+import secrets
+
+from fetchway.accounting.call_log import CallLog
+from fetchway.accounting.usage import UsageReporter
+from fetchway.fetch.cache_policy import CachePolicy
+from fetchway.fetch.converter import Converter
+from fetchway.fetch.fetchers.base import Fetcher
+from fetchway.fetch.fetchers.browser import BrowserFetcher
+from fetchway.fetch.fetchers.direct import DirectFetcher
+from fetchway.fetch.fetchers.provider import ProviderFetcher
+from fetchway.fetch.fetchers.replies import ReplyReader
+from fetchway.fetch.negative_cache import NegativeCache
+from fetchway.fetch.page_cache import PageCache
+from fetchway.fetch.pipeline import FetchPipeline
+from fetchway.fetch.views import PageViewer
+from fetchway.gates.bundle import Gates
+from fetchway.providers.registry import Providers
+from fetchway.search.failover import ProviderFailover
+from fetchway.search.local import LocalSearch
+from fetchway.search.pipeline import SearchPipeline
+from fetchway.search.reading import HitReader
+from fetchway.settings import Settings
+from fetchway.store import connect
+from fetchway.web.network import Network
+from fetchway.workers.pool import WorkerPool
+
+_SHORTEST_STORE_TIMEOUT, _LONGEST_STORE_TIMEOUT = 3.0, 10.0
+
+
+class Components:
+    """Only the backend and the table of tools see this whole. Each part takes what it uses."""
+
+    gates: Gates
+    usage: UsageReporter
+    fetching: FetchPipeline
+    searching: SearchPipeline
+
+    def __init__(self, settings: Settings) -> None:
+        gateway_id = secrets.randbits(62)
+        store_timeout = min(max(settings.timeout / 2, _SHORTEST_STORE_TIMEOUT), _LONGEST_STORE_TIMEOUT)
+        self.store = store = connect(settings.store, store_timeout)
+        self.network = network = Network(settings)
+        self.providers = Providers(settings)
+        self.workers = workers = WorkerPool(settings.workers, settings.worker_memory)
+        self.gates = gates = Gates(settings, store, network, gateway_id)
+        self.log = CallLog(settings, store, gateway_id)
+        self.usage = UsageReporter(settings, store, self.log)
+
+        converter = Converter(workers, settings.extractor)
+        cache_policy = CachePolicy(settings, network, gates.hosts, gates.robots)
+        cache = PageCache(store, cache_policy, converter, settings.cache_size)
+        self.fetching = FetchPipeline(
+            store=store,
+            sites=network.sites,
+            gates=gates,
+            cache=cache,
+            failures=NegativeCache(store, cache, network.sites, settings.outcome_digest),
+            fetchers=self._fetchers(settings),
+            converter=converter,
+            viewer=PageViewer(workers, settings.max_length),
+        )
+        local = LocalSearch(store, cache, workers, settings.cache_size)
+        self.searching = SearchPipeline(
+            gates=gates,
+            providers=ProviderFailover(
+                settings, store, self.providers.searchers, local, gates.single_flight, gates.permits
+            ),
+            reader=HitReader(self.fetching, workers, self.log, settings.max_length),
+        )
+
+    def _fetchers(self, settings: Settings) -> dict[str, Fetcher]:
+        network, gates = self.network, self.gates
+        replies = ReplyReader(
+            self.store,
+            network.sites,
+            gates.rate_limiter,
+            self.workers,
+            obeys_robots=settings.robots == "obey",
+        )
+        return {
+            "direct": DirectFetcher(network, gates.hosts, replies),
+            "browser": BrowserFetcher(
+                settings, network, gates.hosts, gates.robots, gates.rate_limiter, replies
+            ),
+            **{
+                name: ProviderFetcher(provider, gates.hosts, gates.robots, network.guard)
+                for name, provider in self.providers.fetchers.items()
+            },
+        }
+
+    async def close(self) -> None:
+        await self.log.close()
+        await self.network.close()
+        await self.providers.close()
+        await self.workers.close()
+        await self.store.close()

@@ -1,0 +1,48 @@
+"""One worker. It is a plain subprocess: `multiprocessing` would run a script with no main guard again."""
+
+import os
+import re
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from fetchway.workers import frames
+
+# Workers parse hostile files, so they see no API key or other secret.
+_INHERITED = ("PATH", "SYSTEMROOT", "TEMP", "TMP", "TMPDIR", "LANG", "LD_LIBRARY_PATH", "PYTHONHOME")
+_PEAK_KILOBYTES = re.compile(rb"VmHWM:\s*(\d+)")
+
+
+class Worker:
+    def __init__(self, *flags: str) -> None:
+        environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        environment |= {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OPENBLAS_NUM_THREADS": "1"}
+        # -P keeps the working folder, which may be someone else's repository, off the import path.
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "fetchway.workers", *flags],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=environment,
+            start_new_session=True,
+        )
+        # The text that it keeps from its last view, so that the next view need not send and split it again.
+        self.text_id: str | None = None
+        self.peak_memory = 0
+
+    def ask(self, job: dict[str, Any], payload: bytes) -> tuple[Any, bytes]:
+        assert self.process.stdin and self.process.stdout
+        frames.write(self.process.stdin, job, payload)
+        return frames.read(self.process.stdout)
+
+    def measure_memory(self) -> int:
+        """The most resident bytes that it has had. Only Linux tells, and elsewhere this stays 0."""
+        with suppress(OSError):
+            if peak := _PEAK_KILOBYTES.search(Path(f"/proc/{self.process.pid}/status").read_bytes()):
+                self.peak_memory = int(peak[1]) * 1024
+        return self.peak_memory
+
+    def clean_up(self) -> None:
+        with suppress(OSError), self.process:
+            pass

@@ -1,10 +1,14 @@
 """Recognises a page that is only a check for humans."""
 
 import re
+from collections.abc import Callable
 
 from turbohtml import Document
 
 from fetchway.extraction.cleaning import one_line
+from fetchway.extraction.html.layout import Layout
+from fetchway.extraction.html.shells import has_more_text_than
+from fetchway.results import Code, Refused
 
 # A page with more text than this has something to read, whatever it embeds.
 MAX_LENGTH = 1200
@@ -54,3 +58,11 @@ def is_challenge_page(document: Document) -> bool:
     if demand:
         return len(text) < 200 and (demand[0][0].isupper() or text[: demand.start()].endswith("lease "))
     return (has_title or has_widget) and len(text) < 60
+
+
+def refuse_if_challenge(source: Callable[[], Document], layout: Layout) -> None:
+    if not has_more_text_than(layout, MAX_LENGTH) and is_challenge_page(source()):
+        raise Refused(
+            Code.BOT_CHALLENGE,
+            "The site answered with a check for human visitors, not the page. Try another source.",
+        )

@@ -22,6 +22,10 @@ _WAITING = re.compile(
 )
 
 
+def has_more_text_than(layout: Layout, length: int) -> bool:
+    return any(total > length for total in accumulate(len(block.text) for block in layout.blocks))
+
+
 def shell_lines(layout: Layout) -> list[str] | None:
     """The page's few lines of prose, or None if it has more than a shell would."""
     return None if _has_more_prose(layout, _SHELL_SIZE) else list(_prose(layout))

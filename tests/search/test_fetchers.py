@@ -185,3 +185,14 @@ def test_a_site_may_have_fetchers_of_its_own(site, other_site, gateway):
     web = gateway(allow_private=["127.0.0.0/30"], sites=[{"domain": "127.0.0.2", "fetchers": [Archive()]}])
     pages = web.fetch_many([site.serve("/a", article()), other_site.url("/a")])
     assert [(page.source, page.cost_usd) for page in pages] == [("direct", 0), ("archive", 0.003)]
+
+
+def test_a_provider_that_fails_while_a_list_waits_for_its_host_is_asked_no_more(
+    site, firecrawl, tavily, fetching, store
+):
+    """With a Crawl-delay the second URL's turn comes after the first has met the failure."""
+    site["/robots.txt"] = Reply("User-agent: *\nCrawl-delay: 1\n", headers={"Content-Type": "text/plain"})
+    firecrawl.reply = error("firecrawl", "no_credit")
+    pages = fetching(firecrawl, tavily).fetch_many([site.url("/a"), site.url("/b")])
+    assert [page.source for page in pages] == ["tavily", "tavily"]
+    assert (len(firecrawl.requests), outbound_calls(store)) == (1, 3)

@@ -137,10 +137,10 @@ class FetchPipeline:
         raise fallback.refusal()
 
     async def _download(self, fetcher: Fetcher, hop: Hop, expired: Copy | None) -> Copy:
-        call, target, crawl_delay = hop.fetch.call, hop.target, hop.verdict.crawl_delay
+        call, target, delay = hop.fetch.call, hop.target, hop.verdict.crawl_delay
         async with (
             fetcher.prepare(hop) as attempt,
-            self.gates.permits.for_page(call, target, crawl_delay, attempt.price) as permit,  # 10
+            self.gates.permits.for_page(call, target, delay, attempt.price, attempt.confirm) as permit,  # 10
         ):
             download = await attempt.download(permit)  # 11
         conversion = await self.converter.convert(hop, download)  # 12

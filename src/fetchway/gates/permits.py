@@ -1,7 +1,7 @@
 """Leave to send one request: the host's turn has come, and the budgets have been charged."""
 
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, nullcontext
 from typing import NamedTuple
 
@@ -30,15 +30,20 @@ class Permits:
 
     @asynccontextmanager
     async def for_page(
-        self, call: Call, target: Target, crawl_delay: float, price: Price | None
+        self,
+        call: Call,
+        target: Target,
+        crawl_delay: float,
+        price: Price | None,
+        confirm: Callable[[], Awaitable[None]] | None = None,
     ) -> AsyncIterator[Permit]:
         """No `price` is for a hop that an earlier one paid for. A provider too keeps the site's rate."""
         self._warn_if_anonymous()
-        async with (
-            self._rate_limiter.acquire(call, target, crawl_delay),
-            self._budgets.charged(call, price) if price else nullcontext(Bill()) as bill,
-        ):
-            yield Permit(target, bill)
+        async with self._rate_limiter.acquire(call, target, crawl_delay):
+            if confirm:
+                await confirm()
+            async with self._budgets.charged(call, price) if price else nullcontext(Bill()) as bill:
+                yield Permit(target, bill)
 
     async def check_headroom(self, call: Call) -> None:
         """The charge alone would not notice that no tokens are left to return an answer with."""

@@ -53,6 +53,8 @@ class Attempt(NamedTuple):
 
     price: Price | None
     download: Callable[[Permit], Awaitable[Download]]
+    # Called after the wait for the host and before the charge. It raises to call the attempt off.
+    confirm: Callable[[], Awaitable[None]] | None = None
 
 
 class Fetcher(Protocol):

@@ -29,8 +29,11 @@ class ProviderFetcher:
     @asynccontextmanager
     async def prepare(self, hop: Hop) -> AsyncIterator[Attempt]:
         await self._policy.check_address_for_provider(hop.fetch.call, hop.target.host)
-        await self._breaker.check(hop.fetch.call)
-        yield Attempt(Price(self._provider.name, self._provider.quote()), partial(self._download, hop))
+        check_breaker = partial(self._breaker.check, hop.fetch.call)
+        await check_breaker()
+        price = Price(self._provider.name, self._provider.quote())
+        # Another call may find the provider failing while this one waits for its host.
+        yield Attempt(price, partial(self._download, hop), confirm=check_breaker)
 
     async def _download(self, hop: Hop, permit: Permit) -> Download:
         call, target, verdict = hop.fetch.call, permit.target, hop.verdict

@@ -8,6 +8,8 @@ _INVISIBLE = re.compile(
     "[\0-\x08\x0b\x0e-\x1f\x7f-\x9f\xad\u200b\u202a-\u202e\u2060-\u2069\ud800-\udfff\ufeff"
     "\U000e0000-\U000e007f]"
 )
+# Control characters that part words, as the line break in a slide does.
+_SEPARATOR = re.compile("[\x0b\x1c-\x1e\x85]")
 _STRETCH_LENGTH = 100_000
 _STRETCH = re.compile(rf".{{1,{_STRETCH_LENGTH}}}\S*", re.DOTALL)
 
@@ -16,7 +18,7 @@ def clean(text: str) -> str:
     """The text in NFC, without the characters that no reader sees."""
     if text.isascii() and text.isprintable():
         return text
-    return unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+    return unicodedata.normalize("NFC", _INVISIBLE.sub("", _SEPARATOR.sub(" ", text)))
 
 
 def without_surrogates(text: str) -> str:

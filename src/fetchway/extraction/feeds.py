@@ -3,10 +3,10 @@
 import re
 from textwrap import indent
 
-from turbohtml import Entry
+from turbohtml import Entry, Feed
 from turbohtml.extract import feed as parse_feed
 
-from fetchway.extraction import limits, markup
+from fetchway.extraction import limits, markup, media
 from fetchway.extraction.cleaning import short_field
 from fetchway.extraction.extracted import Extracted, Options
 from fetchway.extraction.html.fragments import fragment_to_markdown
@@ -14,12 +14,16 @@ from fetchway.extraction.urls import resolver
 from fetchway.rules.dates import iso_date
 
 _MAX_SUMMARY_LENGTH = 500
+_DECLARATIONS = {
+    media.RSS: ("rss", "version", "2.0"),
+    media.ATOM: ("feed", "xmlns", "http://www.w3.org/2005/Atom"),
+}
 _MARKS = re.compile(r"^(?:#{1,6} |```.*)", re.MULTILINE)
 
 
 def read_feed(text: str, media_type: str, options: Options) -> Extracted:
     limits.enforce_markup(text)
-    feed = parse_feed(text)
+    feed = parse_feed(text) or _parse_as_current_version(text, media_type)
     if feed is None:
         return Extracted(text=text, content_type=media_type)
     title = short_field(feed.title)
@@ -34,6 +38,19 @@ def read_feed(text: str, media_type: str, options: Options) -> Extracted:
         content_type=media_type,
         kind="news",
     )
+
+
+def _parse_as_current_version(text: str, media_type: str) -> Feed | None:
+    """The parser takes only a root that declares RSS 2.0 or Atom 1.0. Older feeds have the same fields."""
+    root, name, value = _DECLARATIONS[media_type]
+
+    def declared(tag: re.Match[str]) -> str:
+        others = re.sub(rf"""\s{name}\s*=\s*(?:"[^"]*"|'[^']*')""", "", tag[1])
+        return f'<{root} {name}="{value}"{others}>'
+
+    feed = parse_feed(re.sub(rf"<{root}((?:\s[^<>]*)?)>", declared, text, count=1))
+    # With no entries it may be other XML under the same name, whose content would be lost.
+    return feed if feed and feed.entries else None
 
 
 def _entry(entry: Entry, options: Options) -> str:

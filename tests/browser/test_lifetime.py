@@ -164,7 +164,7 @@ def test_playwright_is_not_imported_until_a_page_needs_it(store):
         f"import fetchway, sys; fetchway.Gateway(store={store!r}, fetchers=['browser']); print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert "fetchway.fetch.by_browser" in loaded
+    assert "fetchway.fetch.fetchers.browser" in loaded
     assert "playwright" not in loaded
 
 

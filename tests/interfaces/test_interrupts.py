@@ -32,7 +32,7 @@ def run(script, *arguments):
 
 
 @pytest.mark.parametrize("start", [AS_MODULE, AS_SCRIPT], ids=["module", "script"])
-@pytest.mark.parametrize("module", ["logging", "argparse", "fetchway.results", "fetchway.service"])
+@pytest.mark.parametrize("module", ["logging", "argparse", "fetchway.results", "fetchway.backends.local"])
 def test_the_command_ends_quietly(start, module, store):
     assert run(INTERRUPT_AT_IMPORT + start, module, "usage", "--store", store) == (130, "", "")
 

@@ -1,19 +1,17 @@
 """A tour of the gateway on a small site on loopback. It needs no network, and leaves nothing behind."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
+import textwrap
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
-
-from rich.console import Console
-from rich.padding import Padding
-from rich.text import Text
 
 from fetchway import Gateway
 
@@ -47,7 +45,10 @@ FILES = {
     "/ferry": LAYOUT.format(title="Ferry times", content=FERRY),
 }
 
-console = Console(highlight=False, markup=False, width=min(Console().width, 100))
+WIDTH = min(shutil.get_terminal_size().columns, 100)
+STYLES = {"bold": 1, "dim": 2, "green": 32, "yellow": 33, "cyan": 36}
+IS_COLOURED = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+
 requests_seen: list[str] = []
 
 
@@ -72,12 +73,16 @@ def harbour_site() -> Iterator[str]:
 
 
 def say(text: str, style: str = "", indent: int = 2) -> None:
-    console.print(Padding(Text(text, style), (0, 0, 0, indent), expand=False))
+    margin = " " * indent
+    for line in text.split("\n"):
+        filled = textwrap.fill(
+            line, WIDTH, initial_indent=margin, subsequent_indent=margin, break_on_hyphens=False
+        )
+        print(f"\x1b[{STYLES[style]}m{filled}\x1b[0m" if style and IS_COLOURED else filled, flush=True)
 
 
 def step(title: str, explanation: str) -> None:
-    console.print()
-    console.rule(Text(title, "bold"), align="left")
+    say("\n" + f"{title} ".ljust(WIDTH, "-"), "bold", indent=0)
     say(explanation + "\n")
 
 
@@ -123,7 +128,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, harbour_site() as site:
         config, store = Path(folder, "fetchway.toml"), Path(folder, "tour.db")
         config.write_text(SETTINGS)
-        console.print("A tour of fetchway, with these settings:\n", style="bold")
+        say("A tour of fetchway, with these settings:\n", "bold", indent=0)
         say(SETTINGS.strip(), "cyan")
         with Gateway(config=config, store=store) as web:
             tour(web, site)

@@ -36,7 +36,9 @@ def _add_reading_commands(commands: Any) -> None:
     for tool in TOOLS.values():
         if tool.positional:
             summary = tool.summary[0].lower() + tool.summary[1:]
-            command = _command(commands, tool.name, f"reading.{tool.name}", summary)
+            function = "reading.fetch" if tool is FETCH else "reading.call_once"
+            command = _command(commands, tool.name, function, summary)
+            command.set_defaults(tool=tool.name)
             command.add_argument(
                 "words", nargs="*" if tool is FETCH else "+", metavar=tool.positional.upper()
             )

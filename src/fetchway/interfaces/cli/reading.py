@@ -1,19 +1,17 @@
-"""The commands `fetch` and `search`."""
+"""The commands that call a tool, such as `fetch` and `search`."""
 
-import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 
 from fetchway.backends.local import LocalBackend
-from fetchway.calls.arguments import FetchArguments, SearchArguments
+from fetchway.calls.arguments import FetchArguments
 from fetchway.interfaces.cli.inputs import arguments_of, read_url_list, settings_of
 from fetchway.interfaces.cli.output import OK, REFUSED, UsageError, show, show_json, show_refusal, tell
+from fetchway.interfaces.cli.progress import Progress
 from fetchway.interfaces.cli.running import with_backend
-from fetchway.results import Page, Refusal
+from fetchway.results import Page, Refusal, Results
 from fetchway.rules.text import one_line
 from fetchway.tools.rendering import render_hit
-from fetchway.tools.table import SEARCH
+from fetchway.tools.table import TOOLS
 
 
 def fetch(options: Namespace) -> int:
@@ -29,12 +27,13 @@ def fetch(options: Namespace) -> int:
         # Reversed, so that each result can be dropped once it is printed.
         waiting = backend.start_fetches(urls, given)[::-1]
         try:
-            with _progress(len(urls)) as advance:
+            with Progress("Fetching", len(urls), is_wanted=len(urls) > 1) as progress:
                 for task in waiting:
-                    task.add_done_callback(advance)
+                    task.add_done_callback(lambda _: progress.advance())
                 while waiting:
                     result = await waiting.pop()
-                    _show_fetched(result, options.json, with_header=len(urls) > 1)
+                    with progress.hidden():
+                        _show_fetched(result, options.json, with_header=len(urls) > 1)
                     status = status if result.ok else REFUSED
         finally:
             for task in waiting:
@@ -62,33 +61,24 @@ def _show_fetched(result: Page | Refusal, as_json: bool, *, with_header: bool) -
                     tell(f"{entry.start_index:>8}  {'#' * entry.level} {one_line(entry.heading, 100)}")
 
 
-@contextmanager
-def _progress(total: int) -> Iterator[Callable[[object], None]]:
-    if total == 1 or not sys.stderr.isatty():
-        yield lambda _: None
-        return
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    # Results stay on standard output, unless that is the very terminal on which the bar is drawn.
-    console = Console(stderr=True, soft_wrap=True)
-    with Progress(*columns, console=console, redirect_stdout=sys.stdout.isatty()) as progress:
-        bar = progress.add_task("Fetching", total=total)
-        yield lambda _: progress.advance(bar)
-
-
-def search(options: Namespace) -> int:
-    given = arguments_of(options, SearchArguments, query=" ".join(options.words))
-    results = with_backend(settings_of(options), lambda backend: backend.call(SEARCH, given))
-    if isinstance(results, Refusal):
-        show_refusal(results, options.json)
+def call_once(options: Namespace) -> int:
+    """Any other tool of the table. A result that has no form in words is printed as JSON."""
+    tool = TOOLS[options.tool]
+    assert tool.positional
+    given = arguments_of(options, tool.arguments, **{tool.positional: " ".join(options.words)})
+    result = with_backend(settings_of(options), lambda backend: backend.call(tool, given))
+    if isinstance(result, Refusal):
+        show_refusal(result, options.json)
         return REFUSED
-    if options.json:
-        show_json(results.to_dict())
-        return OK
+    if isinstance(result, Results) and not options.json:
+        _show_hits(result)
+    else:
+        show_json(result.to_dict())
+    return OK
+
+
+def _show_hits(results: Results) -> None:
     for rank, hit in enumerate(results.hits, 1):
         show(render_hit(rank, hit) + "\n")
     for note in results.notes if results.hits else ("No results.", *results.notes):
         tell(f"[{note}]")
-    return OK

@@ -18,7 +18,7 @@ from tests.site import Reply, article
 
 ROOT = Path(__file__).parent.parent
 PROGRAM = ("fetchway", "scripts/run")
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(language):

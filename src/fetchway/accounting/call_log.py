@@ -57,9 +57,10 @@ class CallLog:
         else:
             reason = call.stale_reason and one_line(call.stale_reason, 600)
             cached, tokens = int(result.cached), 0 if call.tool == "read" else result.tokens
-            title, source = (
-                (result.title, result.source) if isinstance(result, Page) else (None, result.provider)
-            )
+            if isinstance(result, Page):
+                title, source = result.title, result.source
+            elif isinstance(result, Results):
+                source = result.provider
         row = LogRow(
             at=iso(call.began_at),
             tool=call.tool,

@@ -5,6 +5,7 @@ import re
 from hypothesis import strategies as st
 
 from fetchway.reading.prepared import PreparedText
+from fetchway.reading.structure import Structure
 
 GAP = re.compile(r"^\[… start_index=(\d+)\]$", re.MULTILINE)
 
@@ -13,8 +14,8 @@ def select(text, query, *, title=None, **options):
     return PreparedText(text, title).select(query, **options)
 
 
-def read(text, **options):
-    return PreparedText(text).read(**options)
+def read(text, anchors=None, **options):
+    return PreparedText(text, None, Structure(anchors=anchors or {})).read(**options)
 
 
 def filler(paragraphs, topic="harbour"):

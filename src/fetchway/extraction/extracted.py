@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
+from fetchway.reading.structure import Landmark, Structure
+
 Kind = Literal["news", "docs", "page"]
 
 _DOCS_ADDRESS = re.compile(
@@ -32,8 +34,16 @@ class Extracted:
     kind: Kind = "page"
     # An element's id or name, and where its content starts in `text`.
     anchors: dict[str, int] = field(default_factory=dict)
+    # Named parts that are not Markdown headings. `reading.structure` says how they are used.
+    landmarks: list[Landmark] = field(default_factory=list)
+    # False if `#` lines and fences in `text` are not markup, as in source code.
+    is_markdown: bool = True
     # Set when the page is only a redirect by meta refresh.
     refresh_to: str | None = None
+
+    @property
+    def structure(self) -> Structure:
+        return Structure(anchors=self.anchors, landmarks=self.landmarks, is_markdown=self.is_markdown)
 
 
 def kind_of_address(url: str | None) -> Kind:

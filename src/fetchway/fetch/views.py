@@ -12,6 +12,7 @@ from fetchway.fetch.texts import PageText
 from fetchway.reading import views
 from fetchway.reading.prepared import PreparedText
 from fetchway.reading.sections import rest_of
+from fetchway.reading.structure import Structure
 from fetchway.reading.tokens import estimate_tokens
 from fetchway.reading.views import View
 from fetchway.results import OPENED_BY_LINK, OutlineEntry, Page
@@ -73,12 +74,20 @@ class PageViewer:
             "query": wanted.query,
             "section": wanted.section,
             "fragment": fragment,
-            "anchors": row.anchors,
         }
-        if row.length <= (_LONGEST_QUERIED_INLINE if wanted.query else _LONGEST_SEARCHED_INLINE):
-            return PreparedText(await text.read(range(row.length)), row.title).view(**options)
+        if row.length + len(row.anchors) <= (
+            _LONGEST_QUERIED_INLINE if wanted.query else _LONGEST_SEARCHED_INLINE
+        ):
+            whole = await text.read(range(row.length))
+            return PreparedText(whole, row.title, Structure.from_json(row.anchors)).view(**options)
         (shown, truncated, next_index, outline), _ = await self._workers.run(
-            fetch.call, "view", text.as_payload(), text_id=text.id, title=row.title, **options
+            fetch.call,
+            "view",
+            text.as_payload(),
+            text_id=text.id,
+            title=row.title,
+            structure=row.anchors,
+            **options,
         )
         return View(text=shown, truncated=truncated, next_index=next_index, outline=_outline(outline))
 

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 
+from fetchway.reading.headings import Heading
 from fetchway.reading.splitting import Passage
 
 # After this many passages have not fitted, the little room that is left is not worth the search.
@@ -62,7 +63,7 @@ class Excerpt:
             return text[: first.start].lstrip("\r\n") if self._from_top else self._lead_in(None, first)
         previous = passages[before]
         if after == before + 1:
-            return text[previous.end : passages[before + 1].start]
+            return self._seam(previous, passages[before + 1])
         lines = []
         if previous.frame and previous.end <= previous.frame.code_end:
             lines.append(previous.frame.closer)
@@ -72,19 +73,44 @@ class Excerpt:
             lines.append(self._lead_in(previous, passages[after]))
         return ("\n" if lines and text[previous.end - 1] != "\n" else "") + "\n".join(lines)
 
+    def _seam(self, previous: Passage, passage: Passage) -> str:
+        """The text between neighbours. An entry's bounds do not show in it, so they are spelt out."""
+        between = self._text[previous.end : passage.start]
+        if previous.path is passage.path or not between.endswith("\n"):
+            return between
+        entered = [heading for heading in passage.path if heading.start >= previous.end]
+        if entered:
+            return between + _lines([heading for heading in entered if heading.is_entry])
+        has_left_entry = any(heading.is_entry for heading in previous.path[len(passage.path) :])
+        return between + _resumed(previous, passage) if has_left_entry and between.isspace() else between
+
     def _lead_in(self, previous: Passage | None, passage: Passage) -> str:
         """The page mark, headings, and table header or opening fence that are not yet in force."""
         lead_in = ""
         if passage.page and not (previous and previous.page is passage.page):
             lead_in = f"[{passage.page.name}]\n"
         shown_until = previous.end if previous else 0
-        for heading in passage.path:
-            if heading.start >= shown_until:
-                lead_in += f"{'#' * heading.level} {heading.name}\n"
+        if entered := _lines([heading for heading in passage.path if heading.start >= shown_until]):
+            lead_in += entered
+        elif previous:
+            lead_in += _resumed(previous, passage)
         frame = passage.frame
         if frame and frame.start < passage.start and (frame.closer or frame.start >= shown_until):
             lead_in += frame.opener
         return lead_in + fence_guard(self._text, passage.start)
+
+
+def _lines(headings: list[Heading]) -> str:
+    return "".join(f"{'#' * min(heading.level, 6)} {heading.name}\n" for heading in headings if heading.name)
+
+
+def _resumed(previous: Passage, passage: Passage) -> str:
+    """Text that follows the end of a landmark must not seem to stand under its name."""
+    left = [heading for heading in previous.path if heading not in passage.path]
+    if not any(heading.stop for heading in left):
+        return ""
+    names = [heading.name for heading in left if heading.name]
+    return _lines([*passage.path[-1:]]) or (f"[End of {names[0]}]\n" if names else "")
 
 
 def fence_guard(text: str, start: int) -> str:

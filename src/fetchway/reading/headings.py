@@ -1,7 +1,10 @@
 """Finding the headings and page marks of Markdown, and the fenced code in which there are none."""
 
 import re
+from operator import attrgetter
 from typing import NamedTuple
+
+from fetchway.reading.structure import PLAIN_MARKDOWN, Structure
 
 MAX_HEADING_LENGTH = 120
 # A PDF with fewer headings than this is better described by its pages.
@@ -17,6 +20,7 @@ _LANDMARK = re.compile(
     )""",
     re.VERBOSE,
 )
+_PAGE_MARK = re.compile(r"\n\[(Page \d{1,6})\]\r?(?![^\n])")
 _FENCE_CLOSER = re.compile(r"\n([ \t>]*+)(`{3,}+|~{3,}+)[ \t\r]*+(?![^\n])")
 _LIST_MARKER = re.compile(r"[^ >]")
 _FRONT_MATTER = re.compile(r"---\r?\n[\w-]+:.{0,4000}?\n---(?=\r?\n)", re.DOTALL)
@@ -26,12 +30,19 @@ _MAY_HAVE_MARKUP = re.compile(r"[\[\\*`#]")
 
 
 class Heading(NamedTuple):
-    """A heading or a page mark, whose own lines are `text[start:end]`."""
+    """A heading, a page mark or a reader's landmark. Its own lines, if it has any, are `text[start:end]`."""
 
     level: int
     name: str
     start: int
     end: int
+    # Where its section ends, if the reader said so.
+    stop: int | None = None
+    aliases: tuple[str, ...] = ()
+    is_given: bool = False
+    # A landmark in Markdown that is no heading there, such as a definition's term.
+    is_entry: bool = False
+    is_listed: bool = True
 
 
 class Fence(NamedTuple):
@@ -54,8 +65,43 @@ class Landmarks(NamedTuple):
         return self.pages if self.pages and len(self.headings) < _MIN_PDF_HEADINGS else self.headings
 
 
-def find_landmarks(text: str) -> Landmarks:
+def find_landmarks(text: str, structure: Structure = PLAIN_MARKDOWN) -> Landmarks:
     """The headings, page marks and code blocks, each in order."""
+    if structure.is_markdown:
+        found = _in_markdown(text)
+    else:
+        marks = _PAGE_MARK.finditer("\n" + text)
+        found = Landmarks([], [Heading(1, mark[1], mark.start(), mark.end() - 1) for mark in marks], [])
+    if not structure.landmarks:
+        return found
+    return found._replace(headings=_with_given(found.headings, structure, len(text)))
+
+
+def _with_given(headings: list[Heading], structure: Structure, total_length: int) -> list[Heading]:
+    written = {heading.start: heading for heading in headings}
+    given = []
+    for landmark in structure.landmarks:
+        start, stop = landmark.start, landmark.end
+        if not 0 <= start < total_length or (stop is not None and stop <= start):
+            continue
+        replaced = written.pop(start, None)
+        given.append(
+            Heading(
+                level=landmark.level,
+                name=" ".join(landmark.name.split())[: MAX_HEADING_LENGTH - 1],
+                start=start,
+                end=replaced.end if replaced and len(replaced.name) < MAX_HEADING_LENGTH else start,
+                stop=stop and min(stop, total_length),
+                aliases=(*landmark.aliases, *([replaced.name] if replaced else ())),
+                is_given=True,
+                is_entry=structure.is_markdown and not replaced,
+                is_listed=landmark.is_listed,
+            )
+        )
+    return sorted([*written.values(), *given], key=attrgetter("start", "level"))
+
+
+def _in_markdown(text: str) -> Landmarks:
     headings: list[Heading] = []
     pages: list[Heading] = []
     fences: list[Fence] = []
@@ -115,11 +161,23 @@ def _plain_name(markdown: str) -> str:
 
 
 def section_ends(headings: list[Heading], total_length: int) -> list[int]:
-    """For each heading, the offset of the next one of its level or above."""
-    ends = [total_length] * len(headings)
-    open_sections: list[tuple[int, int]] = []
-    for index, (level, _, start, _) in enumerate(headings):
-        while open_sections and open_sections[-1][0] >= level:
-            ends[open_sections.pop()[1]] = start
-        open_sections.append((level, index))
+    """For each heading, its stated end or the next one of its level or above. None outlasts its parent."""
+    ends: list[int] = []
+    open_sections: list[int] = []
+    for index, heading in enumerate(headings):
+        while open_sections:
+            last = open_sections[-1]
+            if ends[last] > heading.start and not gives_way(headings[last], heading.level):
+                break
+            ends[last] = min(ends[last], heading.start)
+            open_sections.pop()
+        ends.append(
+            min(heading.stop or total_length, ends[open_sections[-1]] if open_sections else total_length)
+        )
+        open_sections.append(index)
     return ends
+
+
+def gives_way(heading: Heading, level: int) -> bool:
+    """Whether a heading of this level ends the section."""
+    return heading.stop is None and heading.level >= level

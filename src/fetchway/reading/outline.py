@@ -10,26 +10,36 @@ _TOO_FEW_ENTRIES = 5
 
 def make_outline(headings: list[Heading], total_length: int, focus: range) -> tuple[OutlineEntry, ...]:
     """The upper levels of the page, and of the section in `focus` if it is not the whole page."""
-    kept = list(range(len(headings)))
+    kept = [index for index, heading in enumerate(headings) if heading.is_listed]
     if len(kept) > MAX_ENTRIES:
         inside = [i for i in kept if headings[i].start in focus] if len(focus) < total_length else []
-        inside = _upper_levels(headings, inside, MAX_ENTRIES // 2)
-        kept = sorted({*inside, *_upper_levels(headings, kept, MAX_ENTRIES - len(inside))})
+        inside = _chosen(headings, inside, MAX_ENTRIES // 2)
+        kept = sorted({*inside, *_chosen(headings, kept, MAX_ENTRIES - len(inside))})
     ends = section_ends(headings, total_length)
     entries = []
     for index in kept:
-        level, name, start, _ = headings[index]
+        level, name, start = headings[index][:3]
         entries.append(OutlineEntry(level, name, start, ends[index] - start))
     return tuple(entries)
 
 
+def _chosen(headings: list[Heading], candidates: list[int], limit: int) -> list[int]:
+    """Entries take the room that the headings leave."""
+    titles = [index for index in candidates if not headings[index].is_entry]
+    kept = _upper_levels(headings, titles, limit)
+    if len(kept) < len(titles):
+        return kept
+    entries = [index for index in candidates if headings[index].is_entry]
+    return kept + _upper_levels(headings, entries, limit - len(kept))
+
+
 def _upper_levels(headings: list[Heading], candidates: list[int], limit: int) -> list[int]:
     kept: list[int] = []
-    for level in range(1, 7):
+    for level in sorted({headings[index].level for index in candidates}):
         peers = [index for index in candidates if headings[index].level == level]
         room = limit - len(kept)
         if len(peers) > room:
-            if len(kept) < _TOO_FEW_ENTRIES:
+            if len(kept) < _TOO_FEW_ENTRIES or headings[peers[0]].is_entry:
                 kept += [peers[step * len(peers) // room] for step in range(room)]
             break
         kept += peers

@@ -1,7 +1,5 @@
 """A text with all that its views need and that does not depend on the query."""
 
-import json
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -11,6 +9,7 @@ from fetchway.reading.headings import Landmarks, find_landmarks
 from fetchway.reading.outline import make_outline
 from fetchway.reading.sections import fragment_start, readable_span
 from fetchway.reading.splitting import passage_length, split
+from fetchway.reading.structure import PLAIN_MARKDOWN, Structure
 from fetchway.reading.views import View, first_slice
 from fetchway.results import OutlineEntry
 
@@ -34,9 +33,10 @@ class _Split:
 class PreparedText:
     """Each part is made on first use. Only the latest split into passages is kept, to bound memory."""
 
-    def __init__(self, text: str, title: str | None = None) -> None:
+    def __init__(self, text: str, title: str | None = None, structure: Structure = PLAIN_MARKDOWN) -> None:
         self.text = text
         self.title = title
+        self.structure = structure
         self._split: _Split | None = None
 
     def view(
@@ -47,9 +47,8 @@ class PreparedText:
         query: str | None = None,
         section: str | None = None,
         fragment: str | None = None,
-        anchors: str = "",
     ) -> View:
-        """What a fetch asked for. `anchors` is JSON, as it is stored."""
+        """What a fetch asked for."""
         if query:
             return self.select(query, max_length=max_length, start_index=start_index, section=section)
         return self.read(
@@ -57,14 +56,13 @@ class PreparedText:
             start_index=start_index,
             section=section,
             fragment=fragment,
-            anchors=json.loads(anchors) if fragment and anchors else None,
         )
 
     def select(
         self, query: str, *, max_length: int, start_index: int = 0, section: str | None = None
     ) -> View:
         """The best passages in page order. `next_index` continues after the best of them."""
-        span = readable_span(self.text, self._landmarks, section, start_index)
+        span = readable_span(self.text, self._landmarks, section, start_index, self.structure.anchors)
         needs_choosing = len(span) > max_length and query.strip()
         if not (needs_choosing and (ranker := self._ranker(span, max_length))):
             return self.read(max_length=max_length, start_index=start_index, section=section)
@@ -78,20 +76,21 @@ class PreparedText:
         start_index: int = 0,
         section: str | None = None,
         fragment: str | None = None,
-        anchors: Mapping[str, int] | None = None,
     ) -> View:
         """One slice of the text or of a section. `next_index` is None once that has been read to its end."""
         text = self.text
         if len(text) <= max_length and not (start_index or section or fragment):
             return View(text=text, truncated=False, next_index=None, outline=())
         if fragment and not (start_index or section):
-            start_index = fragment_start(text, self._landmarks.headings, fragment, anchors or {})
-        span = readable_span(text, self._landmarks, section, start_index)
+            start_index = (
+                fragment_start(text, self._landmarks.headings, fragment, self.structure.anchors) or 0
+            )
+        span = readable_span(text, self._landmarks, section, start_index, self.structure.anchors)
         return first_slice(text, span, max_length, self._outline(span, section))
 
     @cached_property
     def _landmarks(self) -> Landmarks:
-        return find_landmarks(self.text)
+        return find_landmarks(self.text, self.structure)
 
     @cached_property
     def _page_outline(self) -> tuple[OutlineEntry, ...]:

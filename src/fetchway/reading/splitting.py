@@ -6,7 +6,7 @@ from itertools import chain
 from operator import attrgetter
 
 from fetchway.reading.cuts import passage_end, slice_end
-from fetchway.reading.headings import MAX_HEADING_LENGTH, Fence, Heading, Landmarks
+from fetchway.reading.headings import MAX_HEADING_LENGTH, Fence, Heading, Landmarks, gives_way
 from fetchway.reading.tables import Table, pipe_table, separated_values
 
 # Two or three sentences: enough to stand alone, and short enough that words found together belong together.
@@ -75,9 +75,10 @@ class _Splitter:
         for mark in sorted(marks, key=attrgetter("start")):
             if mark.start >= span.stop:
                 break
+            position = self._end_stated_sections(position, mark.start, span)
             if mark.start > span.start:
                 self.add_blocks(position, mark.start)
-            position = mark.end
+            position = max(position, mark.end)
             if isinstance(mark, Fence):
                 self._add_code(mark)
             elif mark in pages:
@@ -89,16 +90,30 @@ class _Splitter:
                 else:
                     # A path would show only the start of so long a line.
                     position = mark.start
-        self.add_blocks(position, span.stop)
+        self.add_blocks(self._end_stated_sections(position, span.stop, span), span.stop)
         self._leave_sections(1)
 
+    def _end_stated_sections(self, position: int, limit: int, span: range) -> int:
+        """Adds the rest of each open section that is known to end by `limit`. Returns how far that got."""
+        while stops := [(h.stop, depth) for depth, h in enumerate(self._path) if h.stop and h.stop <= limit]:
+            stop, depth = min(stops)
+            if stop > span.start:
+                self.add_blocks(position, stop)
+            position = max(position, stop)
+            while len(self._path) > depth:
+                self._leave_section()
+        return position
+
     def _leave_sections(self, level: int) -> None:
+        while self._path and gives_way(self._path[-1], level):
+            self._leave_section()
+
+    def _leave_section(self) -> None:
         """A heading with nothing under it, as in a list of headlines, becomes a passage itself."""
-        while self._path and (heading := self._path[-1]).level >= level:
-            self._path = self._path[:-1]
-            if not self.passages or self.passages[-1].end <= heading.start:
-                page = self._page if self._page and self._page.start < heading.start else None
-                self.passages.append(Passage(heading.start, heading.end, self._path, page, None))
+        heading, self._path = self._path[-1], self._path[:-1]
+        if heading.end > heading.start and (not self.passages or self.passages[-1].end <= heading.start):
+            page = self._page if self._page and self._page.start < heading.start else None
+            self.passages.append(Passage(heading.start, heading.end, self._path, page, None))
 
     def add_blocks(self, start: int, end: int) -> None:
         text, size = self._text, self._size

@@ -19,7 +19,7 @@ class VariantRow(NamedTuple):
     author: str | None
     published: str | None
     content_type: str
-    # Both are JSON, which is parsed only by the calls that need it.
+    # Both are JSON, which is parsed only by the calls that need it. `anchors` holds the whole `Structure`.
     anchors: str
     outline: str
     # Of the whole text, in characters.

@@ -8,6 +8,7 @@ from typing import Any
 from fetchway.extraction import convert, errors, media
 from fetchway.reading import index_words, sharing, views
 from fetchway.reading.prepared import PreparedText
+from fetchway.reading.structure import PLAIN_MARKDOWN, Structure
 from fetchway.reading.tokens import estimate_tokens
 from fetchway.rules import urls
 from fetchway.rules.text import one_line
@@ -38,6 +39,7 @@ def _convert(
     body: bytes, *, variant: str, url: str, content_type: str | None, extractor: str
 ) -> tuple[dict[str, Any], str]:
     facts: dict[str, Any]
+    structure = PLAIN_MARKDOWN
     if variant in ("raw", "urls"):
         text = convert.decode(body, content_type) if variant == "raw" else _link_keys(body, url, content_type)
         facts = {"content_type": media.media_type(body, content_type)}
@@ -50,17 +52,18 @@ def _convert(
             full="full" in variant,
             extractor=extractor,
         )
+        structure = page.structure
         text, is_markup = page.text, page.content_type in (media.HTML, media.RSS, media.ATOM)
         facts = {
             **{
                 name: _label(getattr(page, name)) for name in ("title", "author", "published", "content_type")
             },
-            "anchors": json.dumps(page.anchors),
+            "anchors": structure.to_json(),
             "kind": page.kind,
             "refresh_to": page.refresh_to,
             "tokens_saved": max(len(body) // 4 - estimate_tokens(text), 0) if is_markup else 0,
         }
-    outline = json.dumps([tuple(vars(entry).values()) for entry in views.outline_of(text)])
+    outline = json.dumps([tuple(vars(entry).values()) for entry in views.outline_of(text, structure)])
     return facts | {"length": len(text), "outline": outline}, text
 
 
@@ -86,10 +89,12 @@ def read_error(body: bytes, content_type: str | None, may_be_challenge: bool) ->
     return [False, one_line(errors.error_text(body, content_type) or "", _LONGEST_ERROR_TEXT)], b""
 
 
-def view(text: bytes, *, text_id: str, title: str | None, **options: Any) -> tuple[tuple[Any, ...], bytes]:
+def view(
+    text: bytes, *, text_id: str, title: str | None, structure: str, **options: Any
+) -> tuple[tuple[Any, ...], bytes]:
     if text_id not in _kept:
         _kept.clear()
-        _kept[text_id] = PreparedText(text.decode(), title)
+        _kept[text_id] = PreparedText(text.decode(), title, Structure.from_json(structure))
     return astuple(_kept[text_id].view(**options)), b""
 
 

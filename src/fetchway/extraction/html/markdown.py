@@ -15,10 +15,15 @@ _MAX_ANCHOR_LENGTH = 120
 
 def write(layout: Layout, chosen: Iterable[int]) -> tuple[str, dict[str, int]]:
     """The text of the chosen blocks, and the offsets of their anchors."""
+    return write_with_offsets(layout, chosen)[:2]
+
+
+def write_with_offsets(layout: Layout, chosen: Iterable[int]) -> tuple[str, dict[str, int], dict[int, int]]:
+    """As `write`, and where each block starts."""
     writer = _Writer(layout)
     for index in chosen:
         writer.add(index)
-    return "".join(writer.pieces), _anchors(layout, writer.offsets)
+    return "".join(writer.pieces), _anchors(layout, writer.offsets), writer.offsets
 
 
 class _Writer:

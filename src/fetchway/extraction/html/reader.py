@@ -7,12 +7,13 @@ from fetchway.extraction import media, urls
 from fetchway.extraction.extracted import Extracted, Kind, Options
 from fetchway.extraction.html import challenge, metadata, products
 from fetchway.extraction.html.authors import find_author
-from fetchway.extraction.html.markdown import write
+from fetchway.extraction.html.markdown import write_with_offsets
 from fetchway.extraction.html.page import VisiblePage, visible_page
 from fetchway.extraction.html.parsing import parse
 from fetchway.extraction.html.published import find_published
 from fetchway.extraction.html.redirects import redirect_target
 from fetchway.extraction.html.scripted import complete
+from fetchway.extraction.html.terms import term_landmarks
 from fetchway.extraction.html.titles import find_title
 
 # Returns the indexes of the blocks that are the page's content.
@@ -23,13 +24,15 @@ def read_html(content: bytes | str, content_type: str | None, options: Options, 
     document = parse(content, content_type)
     base = document.base_url(options.url or "")
     page = visible_page(document, full=options.full, resolve=urls.resolver(base) if options.links else None)
-    text, anchors = _content(page, options, base, select)
+    written, anchors, offsets = _content(page, options, base, select)
     # Rarely needed, so it is cheaper to parse again than to keep every page's scripts at hand.
     source = partial(parse, content, content_type)
     if target := redirect_target(source, base, page.layout):
-        return Extracted(text=text, content_type=media.HTML, refresh_to=target)
+        return Extracted(text=written, content_type=media.HTML, refresh_to=target)
     challenge.refuse_if_challenge(source, page.layout)
-    text = complete(text, page, source, links_from=base if options.links else None)
+    text = complete(written, page, source, links_from=base if options.links else None)
+    if not text.startswith(written):
+        anchors, offsets = {}, {}
     if product := products.the_product(page.metadata):
         text = "\n\n".join(filter(None, (text, products.missing_facts(product, text))))
     return Extracted(
@@ -40,18 +43,22 @@ def read_html(content: bytes | str, content_type: str | None, options: Options, 
         content_type=media.HTML,
         kind=metadata.find_kind(page.metadata, options.url),
         anchors=anchors,
+        landmarks=term_landmarks(page.layout, offsets, written),
     )
 
 
-def _content(page: VisiblePage, options: Options, base: str, select: Select) -> tuple[str, dict[str, int]]:
+def _content(
+    page: VisiblePage, options: Options, base: str, select: Select
+) -> tuple[str, dict[str, int], dict[int, int]]:
+    """The text, and where its anchors and its blocks start."""
     if options.full:
-        return write(page.layout, range(len(page.layout.blocks)))
+        return write_with_offsets(page.layout, range(len(page.layout.blocks)))
     if options.extractor == "trafilatura":
         from fetchway.extraction.html.with_trafilatura import main_text
 
         if text := main_text(page.body, links_from=base if options.links else None):
-            return text, {}
-    return write(page.layout, select(page, metadata.find_kind(page.metadata, options.url)))
+            return text, {}, {}
+    return write_with_offsets(page.layout, select(page, metadata.find_kind(page.metadata, options.url)))
 
 
 def linked_from_html(content: bytes, content_type: str | None, url: str) -> list[str | None]:

@@ -1,0 +1,102 @@
+"""Which headings and entries go by a name."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+from fetchway.reading.folding import folded
+from fetchway.reading.headings import MAX_HEADING_LENGTH, Heading, section_ends
+
+_PUNCTUATION = re.compile(r"[^\w\u0900-\u0eff]+|_")
+_NUMBERING = re.compile(r"^\d+(?:\.\d+)*[.)]?\s+")
+_HASHES = re.compile(r"^#+\s+")
+_CALL = re.compile(r"(?<=\w)\(.*\)$")
+_OPTION = re.compile(r"(?<![\w-])--?[\w?][\w-]*")
+_QUALIFIER = re.compile(r"\.|::")
+_LAST_IDENTIFIER = re.compile(r"(?<![\w.:])[\w.:]+$")
+_FIRST_WORD = re.compile(r"[^\s\[=:]+")
+
+
+def slug(name: str) -> str:
+    return _PUNCTUATION.sub("", folded(name))
+
+
+def unnumbered_slug(name: str) -> str:
+    return slug(_NUMBERING.sub("", name))
+
+
+def named(headings: list[Heading], section: str, total_length: int) -> list[int]:
+    """The headings with this name, by the strictest comparison that finds any: "C++" is not "C"."""
+    name = _HASHES.sub("", section.strip())
+    if found := _called(headings, name[:MAX_HEADING_LENGTH]):
+        return found
+    # "Linux > Install" picks one of several headings called "Install".
+    parent, _, child = name.rpartition(" > ")
+    if not parent:
+        return []
+    ends = section_ends(headings, total_length)
+    inside, parent_end = [], 0
+    parents = set(named(headings, parent.rpartition(" > ")[2], total_length))
+    for index, heading in enumerate(headings):
+        if heading.start < parent_end:
+            inside.append(index)
+        if index in parents:
+            parent_end = max(parent_end, ends[index])
+    return [inside[index] for index in named([headings[index] for index in inside], child, total_length)]
+
+
+def _called(headings: list[Heading], name: str) -> list[int]:
+    titles = [(index, heading) for index, heading in enumerate(headings) if not heading.is_entry]
+    given = [(index, heading) for index, heading in enumerate(headings) if heading.is_given]
+    bare = _CALL.sub("", name.strip("`")).removeprefix("@")
+    # Case tells "-v" from "-V", and `Counter` from `counter`.
+    attempts: list[
+        tuple[list[tuple[int, Heading]], Callable[[Heading], Iterable[str]], str, Callable[[str], str]]
+    ]
+    attempts = [
+        ([pair for pair in given if not pair[1].is_entry], _own_name, name, str),
+        (titles, _own_name, name, str.casefold),
+        (given, _full_names, name, str),
+        (given, _full_names, bare, str),
+        (given, _short_names, bare, str),
+        *((titles, _own_name, name, key) for key in (folded, slug, unnumbered_slug)),
+        (given, _full_names, bare, folded),
+        (given, _short_names, bare, folded),
+        (given, _first_words, bare, folded),
+        (given, _full_names, bare, slug),
+        (given, _short_names, bare, slug),
+    ]
+    for candidates, names_of, asked, key in attempts:
+        if (wanted := key(asked)) and (
+            found := [index for index, heading in candidates if wanted in map(key, names_of(heading))]
+        ):
+            return found
+    return []
+
+
+def _own_name(heading: Heading) -> Iterable[str]:
+    return (heading.name,)
+
+
+def _full_names(heading: Heading) -> Iterable[str]:
+    return (heading.name, *heading.aliases)
+
+
+def _short_names(heading: Heading) -> Iterator[str]:
+    """What people call an entry: `--file` for "-f, --file=NAME", `get` for "static Client.get"."""
+    for name in _full_names(heading):
+        if name.startswith("-"):
+            yield from _OPTION.findall(name)
+            continue
+        yield from name.split(", ")
+        # In prose the last word is no name: "Reading a file" is not "file".
+        is_declaration = " " not in name or "*" in name or "_" in name or "." in name
+        if is_declaration and (last := _LAST_IDENTIFIER.search(name)):
+            yield last[0]
+            yield from (last[0][qualifier.end() :] for qualifier in _QUALIFIER.finditer(last[0]))
+
+
+def _first_words(heading: Heading) -> Iterator[str]:
+    """A command without its arguments."""
+    return (
+        word[0] for name in _full_names(heading) if heading.is_entry and (word := _FIRST_WORD.match(name))
+    )

@@ -1,0 +1,61 @@
+"""What a format's reader knows about its text that the text itself does not show.
+
+A reader sets `landmarks` and `is_markdown` on its `Extracted`, and need do nothing else. They are stored with
+the variant, and `outline`, `section`, fragments and `query` then treat each landmark as they treat a heading:
+
+    Extracted(text=source, content_type=..., is_markdown=False, landmarks=[
+        Landmark(level=1, name="Client", start=120, end=900),
+        Landmark(level=2, name="Client.get", start=300, end=520, aliases=("GET /items",)),
+    ])
+
+- In Markdown the landmarks join the headings. One that starts where a heading does takes its place.
+- With `is_markdown=False`, `#` lines, underlines and fences mean nothing. `[Page N]` marks still count.
+- `section` takes a name or an alias, or the end of a dotted one ("get"), or "Client > get". A fragment takes
+  a name or an alias.
+- Landmarks may come in any order, and should nest rather than overlap. All are loaded for each `section` or
+  `query`, so a reader should stop at some thousands.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+
+class Landmark(NamedTuple):
+    """A named part of a text, which is `text[start:end]` with its own title or signature."""
+
+    # From 1, as a heading's.
+    level: int
+    name: str
+    start: int
+    # With None it ends as a heading's section does: at the next landmark of its level or above.
+    end: int | None = None
+    aliases: Sequence[str] = ()
+    # Whether the outline offers it.
+    is_listed: bool = True
+
+
+@dataclass(frozen=True, kw_only=True)
+class Structure:
+    anchors: Mapping[str, int] = field(default_factory=dict)
+    landmarks: Sequence[Landmark] = ()
+    is_markdown: bool = True
+
+    def to_json(self) -> str:
+        return json.dumps(self, default=vars, separators=(",", ":"))
+
+    @classmethod
+    def from_json(cls, stored: str) -> "Structure":
+        return cls._from_dict(json.loads(stored or "{}"))
+
+    @classmethod
+    def _from_dict(cls, stored: dict[str, Any]) -> "Structure":
+        return cls(
+            anchors=stored.get("anchors", {}),
+            landmarks=list(map(Landmark._make, stored.get("landmarks", ()))),
+            is_markdown=stored.get("is_markdown", True),
+        )
+
+
+PLAIN_MARKDOWN = Structure()

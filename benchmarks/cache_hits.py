@@ -15,17 +15,17 @@ from functools import partial
 from pathlib import Path
 
 from origin import SETTINGS, serve
+from stored_pages import Stored, read_stored
 
 from fetchway import AsyncGateway, store
 from fetchway.rules.urls import digest
 from fetchway.store import cache
 from fetchway.store.engine import Transaction
+from fetchway.store.variants import VariantText
 
 ROUNDS, CALLS = 9, 4000
 SMALL, LARGE = 1000, 100_000
 CACHE_SIZE = 10**11
-
-Stored = tuple[cache.Entry, str, cache.Rendition]
 
 
 def url_of(number: int) -> str:
@@ -36,12 +36,11 @@ async def real_pages(pages: Path, path: Path) -> list[Stored]:
     """What the gateway itself stores for the folder's pages."""
     with serve(pages) as origin:
         async with AsyncGateway(store=path, **SETTINGS) as gateway:
-            fetched = [page.url for page in await gateway.fetch_many(origin.urls("real", SMALL)) if page.ok]
+            await gateway.fetch_many(origin.urls("real", SMALL))
     engine = store.connect(str(path))
-    [(variant,)] = await engine.read("SELECT DISTINCT variant FROM renditions")
-    found = [await cache.find(engine, digest(url), variant) for url in fetched]
+    stored = await read_stored(engine)
     await engine.close()
-    return [(entry, variant, rendition) for entry, rendition in found if entry and rendition]
+    return stored
 
 
 async def fill(location: str, pages: list[Stored], count: int) -> None:
@@ -49,10 +48,10 @@ async def fill(location: str, pages: list[Stored], count: int) -> None:
 
     def save(numbers: range) -> Transaction[None]:
         for number in numbers:
-            entry, variant, rendition = pages[number % len(pages)]
+            entry, variant = pages[number % len(pages)]
             url = url_of(number)
             entry = entry._replace(key=digest(url), url=url, host=url.split("/")[2], private_addresses="")
-            yield from cache.save(entry, b"", {variant: rendition}, CACHE_SIZE)
+            yield from cache.save(entry, b"", variant, CACHE_SIZE)
 
     engine = store.connect(location, timeout=600)
     for start in range(0, count, SMALL):
@@ -73,12 +72,16 @@ def hits(gateway: AsyncGateway, count: int) -> Callable[[], Awaitable[None]]:
     return make
 
 
+def whole_text(variant: VariantText) -> str:
+    return b"".join((variant.row.text, *variant.later_chunks)).decode()
+
+
 def bare_reads(connection: sqlite3.Connection, pages: list[Stored]) -> Callable[[], Awaitable[None]]:
     keys = [digest(url_of(number)) for number in range(SMALL)]
     connection.execute("PRAGMA journal_mode = WAL")
     connection.execute("CREATE TABLE pages (key TEXT PRIMARY KEY, text TEXT)")
     with connection:
-        rows = [(key, pages[number % len(pages)][2].text) for number, key in enumerate(keys)]
+        rows = [(key, whole_text(pages[number % len(pages)][1])) for number, key in enumerate(keys)]
         connection.executemany("INSERT INTO pages VALUES (?, ?)", rows)
     connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 

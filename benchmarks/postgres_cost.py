@@ -10,6 +10,7 @@ from pathlib import Path
 
 import psutil
 from origin import SETTINGS, Origin, serve
+from stored_pages import read_stored
 
 from fetchway import AsyncGateway
 from fetchway.store import cache, spending
@@ -54,15 +55,10 @@ async def measure(origin: Origin, location: str) -> None:
         # Every gateway takes its turn at these two rows, so their rates are ceilings for the whole database.
         charge = {spending.Account("", "benchmark", spending.ALL): spending.Amount(outbound=1)}
         await report("charges alone", WRITES, lambda _: store.write(spending.add(charge, store.now())))
-        [(variant,)] = await store.read("SELECT DISTINCT variant FROM renditions")
-        saves = []
-        for (key,) in await store.read("SELECT key FROM renditions LIMIT $1", PAGES):
-            entry, rendition = await cache.find(store, key, variant)
-            assert entry
-            assert rendition
-            saves.append(
-                cache.save(entry, await cache.body_of(store, entry) or b"", {variant: rendition}, 10**9)
-            )
+        saves = [
+            cache.save(entry, await cache.body_of(store, entry) or b"", variant, 10**9)
+            for entry, variant in await read_stored(store)
+        ]
         await report("saves alone", len(saves), lambda number: store.write(saves[number]))
 
 

@@ -1,0 +1,107 @@
+import asyncio
+import sys
+import time
+
+import pytest
+
+from fetchway.calls.context import OPERATOR, Call
+from fetchway.results import Refused
+from fetchway.workers import roster
+from fetchway.workers.pool import Deferred, WorkerPool
+from tests.site import article, text
+from tests.support import until, workers
+
+LARGE = 3 * 2**20
+
+
+@pytest.fixture
+async def pool():
+    made = WorkerPool(1, 10**9)
+    yield made
+    await made.close()
+
+
+class Text:
+    """Counts how often it is sent to a worker. The size that it claims chooses the lane."""
+
+    def __init__(self, words, size=100):
+        self.id, self.content, self.size, self.loads = words, words.encode(), size, 0
+
+    async def load(self):
+        self.loads += 1
+        return self.content
+
+    async def view(self, pool, **options):
+        call = Call(tool="fetch", caller=OPERATOR, began_at=0, timeout=60, deadline=time.monotonic() + 60)
+        payload = Deferred(self.size, self.load, self.id)
+        view, _ = await pool.run(call, "view", payload, text_id=self.id, title=None, max_length=99, **options)
+        return view[0]
+
+
+@pytest.mark.parametrize("size", [100, LARGE])
+async def test_a_kept_text_is_sent_once_and_serves_no_other_page(pool, size):
+    tides, fees = Text("tides", size), Text("fees", size)
+    assert await asyncio.gather(*(tides.view(pool) for _ in range(4))) == ["tides"] * 4
+    assert tides.loads == 1
+    for each in (fees, tides, fees, fees):
+        assert await each.view(pool) == each.id
+
+
+@pytest.mark.parametrize("size", [100, LARGE])
+@pytest.mark.parametrize("fault", ["refusal", "bug", "load"])
+async def test_the_right_text_is_served_after_a_job_that_went_wrong(pool, size, fault):
+    tides, fees = Text("tides"), Text("fees", size)
+    assert await tides.view(pool) == "tides"
+
+    async def fail():
+        raise Refused("internal_error", "The text is gone.")
+
+    broken = Text("fees", size)
+    if fault == "bug":
+        broken.content = b"\xff"
+    elif fault == "load":
+        broken.load = fail
+    with pytest.raises(Refused):
+        await broken.view(pool, start_index=1000)
+    assert [await each.view(pool) for each in (fees, tides, fees)] == ["fees", "tides", "fees"]
+
+
+async def test_a_small_job_is_served_while_large_ones_hang(pool):
+    large = [Text(f"large {number}", LARGE) for number in range(3)]
+    await large[0].view(pool)
+    [worker] = workers()
+    worker.suspend()
+    for each in large[1:]:
+        each.load = asyncio.Event().wait
+    jobs = [asyncio.create_task(each.view(pool)) for each in large]
+    await asyncio.sleep(0)
+    assert await Text("small").view(pool) == "small"
+    assert not any(job.done() for job in jobs)
+    for job in jobs:
+        job.cancel()
+    await asyncio.wait(jobs)
+    assert await large[0].view(pool) == "large 0"
+
+
+async def test_few_workers_are_reserved_and_closing_leaves_none(pool):
+    for number in range(3):
+        await Text(f"large {number}", LARGE).view(pool)
+    await until(lambda: len(workers()) == 2)
+    await pool.close()
+    assert workers() == []
+
+
+async def test_a_reserved_worker_is_retired_when_nobody_asks(pool, monkeypatch):
+    monkeypatch.setattr(roster, "_RESERVED_SECONDS", 0.01)
+    large = Text("large", LARGE)
+    await large.view(pool)
+    await until(lambda: not workers())
+    assert (await large.view(pool), large.loads) == ("large", 2)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells a worker's memory")
+def test_a_page_past_worker_memory_is_refused_and_the_next_is_read(gateway, site):
+    web = gateway(workers=1, worker_memory="150MB", timeout=120)
+    refusal = web.fetch(site.serve("/heavy", article(body="<p><b>a</b> <i>b</i></p>" * 600_000)))
+    assert (refusal.code, "`worker_memory`" in refusal.reason) == ("too_large", True)
+    assert web.fetch(site.serve("/light", text("High water is at noon."))).ok

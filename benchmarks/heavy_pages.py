@@ -7,6 +7,8 @@ import multiprocessing
 import random
 import socket
 import statistics
+import subprocess
+import sys
 import tempfile
 import time
 from collections import Counter
@@ -64,7 +66,9 @@ def tally(results: Sequence[Page | Refusal]) -> str:
 
 async def queries(gateway: AsyncGateway, origin: str) -> str:
     url = f"{origin}/json/0"
-    return tally(await asyncio.gather(*(gateway.fetch(url, query=word) for word in WORDS[:CALLERS])))
+    pages = await asyncio.gather(*(gateway.fetch(url, query=word) for word in WORDS[:CALLERS]))
+    assert all(word in page.text for word, page in zip(WORDS, pages, strict=False) if page.ok)
+    return tally(pages)
 
 
 async def many(gateway: AsyncGateway, origin: str) -> str:
@@ -104,7 +108,7 @@ CASES: dict[str, Callable[[AsyncGateway, str], Awaitable[str]]] = {
 }
 
 
-async def measure(name: str, origin: str, store: Path) -> None:
+async def measure(name: str, origin: str, store: str) -> None:
     async with AsyncGateway(store=store, search_providers=["local"], cache_size="5GB", **SETTINGS) as gateway:
 
         async def small_page() -> float:
@@ -125,22 +129,20 @@ async def measure(name: str, origin: str, store: Path) -> None:
         )
 
 
-def measure_alone(name: str, origin: str, store: Path) -> None:
-    asyncio.run(measure(name, origin, store))
-
-
 def main() -> None:
-    argparse.ArgumentParser(description=__doc__).parse_args()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--case", nargs=3, help=argparse.SUPPRESS)
+    if case := parser.parse_args().case:
+        asyncio.run(measure(*case))
+        return
     listener = socket.create_server(("127.0.0.1", 0))
     origin = f"http://127.0.0.1:{listener.getsockname()[1]}"
     server = multiprocessing.Process(target=serve, args=(listener,), daemon=True)
     server.start()
     with tempfile.TemporaryDirectory() as folder:
         for name in CASES:
-            # A process for each, since a peak never falls.
-            process = multiprocessing.Process(target=measure_alone, args=(name, origin, Path(folder, "s.db")))
-            process.start()
-            process.join()
+            # A process for each, since a peak never falls. In a multiprocessing child the log is not batched.
+            subprocess.run([sys.executable, __file__, "--case", name, origin, f"{folder}/s.db"], check=True)
     server.kill()
 
 

@@ -8,7 +8,7 @@ from fetchway.calls.context import OPERATOR, Call
 from fetchway.results import Refused
 from fetchway.workers import roster
 from fetchway.workers.pool import Deferred, WorkerPool
-from tests.site import article, text
+from tests.site import text
 from tests.support import until, workers
 
 LARGE = 3 * 2**20
@@ -19,6 +19,10 @@ async def pool():
     made = WorkerPool(1, 10**9)
     yield made
     await made.close()
+
+
+def new_call():
+    return Call(tool="fetch", caller=OPERATOR, began_at=0, timeout=60, deadline=time.monotonic() + 60)
 
 
 class Text:
@@ -32,8 +36,7 @@ class Text:
         return self.content
 
     async def view(self, pool, **options):
-        call = Call(tool="fetch", caller=OPERATOR, began_at=0, timeout=60, deadline=time.monotonic() + 60)
-        payload = Deferred(self.size, self.load, self.id)
+        call, payload = new_call(), Deferred(self.size, self.load, self.id)
         view, _ = await pool.run(call, "view", payload, text_id=self.id, title=None, max_length=99, **options)
         return view[0]
 
@@ -41,7 +44,9 @@ class Text:
 @pytest.mark.parametrize("size", [100, LARGE])
 async def test_a_kept_text_is_sent_once_and_serves_no_other_page(pool, size):
     tides, fees = Text("tides", size), Text("fees", size)
-    assert await asyncio.gather(*(tides.view(pool) for _ in range(4))) == ["tides"] * 4
+    for _ in range(2):
+        at_once = 3 if size == LARGE else 1
+        assert await asyncio.gather(*(tides.view(pool) for _ in range(at_once))) == ["tides"] * at_once
     assert tides.loads == 1
     for each in (fees, tides, fees, fees):
         assert await each.view(pool) == each.id
@@ -83,6 +88,28 @@ async def test_a_small_job_is_served_while_large_ones_hang(pool):
     assert await large[0].view(pool) == "large 0"
 
 
+async def test_large_results_wait_for_room_and_small_ones_do_not(pool):
+    inside, leave = [], asyncio.Event()
+
+    async def hold(size):
+        async with pool.room_for_result(new_call(), size):
+            inside.append(size)
+            await leave.wait()
+
+    holders = asyncio.gather(*map(hold, [LARGE] * 4 + [100]))
+    await until(lambda: 100 in inside)
+    assert inside == [LARGE, LARGE, 100]
+    leave.set()
+    await holders
+
+
+async def test_a_very_large_job_leaves_the_loaded_worker_to_small_ones(pool):
+    small = Text("small")
+    for each in (small, Text("very large", 2 * LARGE), small):
+        assert await each.view(pool) == each.id
+    assert small.loads == 1
+
+
 async def test_few_workers_are_reserved_and_closing_leaves_none(pool):
     for number in range(3):
         await Text(f"large {number}", LARGE).view(pool)
@@ -102,6 +129,6 @@ async def test_a_reserved_worker_is_retired_when_nobody_asks(pool, monkeypatch):
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells a worker's memory")
 def test_a_page_past_worker_memory_is_refused_and_the_next_is_read(gateway, site):
     web = gateway(workers=1, worker_memory="150MB", timeout=120)
-    refusal = web.fetch(site.serve("/heavy", article(body="<p><b>a</b> <i>b</i></p>" * 600_000)))
+    refusal = web.fetch(site.serve("/heavy", text("🌊" + "High water at noon.\n" * 1_200_000)))
     assert (refusal.code, "`worker_memory`" in refusal.reason) == ("too_large", True)
     assert web.fetch(site.serve("/light", text("High water is at noon."))).ok

@@ -32,6 +32,7 @@ class Converter:
         self._extractor = extractor
         self._suffix = f" {extractor} {extraction.VERSION}"
         self.warm_up = workers.warm_up
+        self.room_for_result = workers.room_for_result
 
     def stored_name(self, variant: Variant) -> str:
         """A new extractor misses the old name, and so converts the stored source again."""

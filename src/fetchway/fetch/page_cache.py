@@ -99,7 +99,9 @@ class PageCache:
                 current, row = await cache.find(self._store, entry.key, name, with_anchors=True)
                 if row and current and current.revision == entry.revision:
                     return self._stored_text(entry, name, row)
-            made = await self._converter.convert_stored(call, entry, variant, await self._source_of(copy))
+            source = await self._source_of(copy)
+            await held.enter_async_context(self._converter.room_for_result(call, source.size))
+            made = await self._converter.convert_stored(call, entry, variant, source)
             with suppress(StoreFailed):  # Safe to ignore: it can be made again.
                 await self._store.write(cache.add_variant(entry, made, self._cache_size))
             return PageText.spooled(_text_id(entry, name), made)

@@ -143,8 +143,9 @@ class FetchPipeline:
             self.gates.permits.for_page(call, target, delay, attempt.price, attempt.confirm) as permit,  # 10
         ):
             download = await attempt.download(permit)  # 11
-        conversion = await self.converter.convert(hop, download)  # 12
-        copy = await self.cache.put(hop, download, conversion)  # 13
+        async with self.converter.room_for_result(call, len(download.body)):
+            conversion = await self.converter.convert(hop, download)  # 12
+            copy = await self.cache.put(hop, download, conversion)  # 13
         return copy._replace(text=expired.text, cached=True) if expired and download.not_modified else copy
 
     async def _from_another_call(self, fetch: FetchContext, target: Target, out_of_budget: Refused) -> Copy:

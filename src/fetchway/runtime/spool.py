@@ -2,6 +2,7 @@
 
 import os
 import weakref
+from collections.abc import Iterator
 from tempfile import SpooledTemporaryFile
 
 from fetchway.results import Code, Refused
@@ -28,6 +29,9 @@ class Spool:
             reason = f"A large page could not be kept in the temporary folder ({error}). Tell an operator."
             raise Refused(Code.INTERNAL_ERROR, reason) from None
         self._size += len(piece)
+
+    def pieces(self) -> Iterator[bytes]:
+        return (self[start : start + _MOST_IN_MEMORY] for start in range(0, self._size, _MOST_IN_MEMORY))
 
     def __len__(self) -> int:
         return self._size

@@ -7,6 +7,8 @@ import json
 import struct
 from typing import IO, Any
 
+from fetchway.runtime.spool import Spool
+
 MAX_FRAME = 2**30
 # Stands between the texts of one payload. UTF-8 never has this byte.
 TEXT_SEPARATOR = b"\xff"
@@ -17,11 +19,11 @@ class BrokenFrame(Exception):
     pass
 
 
-def write(pipe: IO[bytes], message: Any, payload: bytes = b"") -> None:
+def write(pipe: IO[bytes], message: Any, payload: bytes | Spool = b"") -> None:
     encoded = json.dumps(message, ensure_ascii=False).encode("utf-8", "replace")
     pipe.write(_LENGTHS.pack(len(encoded), len(payload)))
     pipe.write(encoded)
-    pipe.write(payload)
+    pipe.writelines(payload.pieces() if isinstance(payload, Spool) else [payload])
     pipe.flush()
 
 

@@ -3,8 +3,8 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any, NamedTuple
 
 from fetchway.calls.context import Call
@@ -26,20 +26,21 @@ _WATCH_INTERVAL = 0.05
 # A worker keeps the memory of its largest job, so it is replaced after either of these.
 _BLOATING_PAYLOAD = 5 * 2**20
 _BLOATED_MEMORY = 300 * 2**20
+_WAITING = "waiting for a worker to read the page"
 
 
 class Deferred(NamedTuple):
     """A payload that is read only once a worker is free for it, so that a queue of jobs holds no bytes."""
 
     size: int
-    load: Callable[[], Awaitable[bytes]]
+    load: Callable[[], Awaitable[bytes | Spool]]
     # For a text that the worker keeps. A worker that has it already is sent no payload.
     text_id: str | None = None
 
     @classmethod
     def of(cls, payload: bytes | Spool) -> "Deferred":
-        async def load() -> bytes:
-            return bytes(payload)
+        async def load() -> bytes | Spool:
+            return payload
 
         return cls(len(payload), load)
 
@@ -74,10 +75,21 @@ class WorkerPool:
         )
         self._roster = Roster(size, self._threads)
         self._large_texts = KeyedSemaphore(1)
+        self._large_results = FairSemaphore(size + _MOST_SLOW_LARGE_JOBS)
 
     def warm_up(self) -> None:
         """Starts the first worker ahead of need, so that it loads while a page downloads."""
         self._roster.warm_up()
+
+    @asynccontextmanager
+    async def room_for_result(self, call: Call, payload_size: int) -> AsyncIterator[None]:
+        """To hold around a job and the storing of its result, or large ones pile up behind a slow store."""
+        async with AsyncExitStack() as held:
+            if payload_size >= _LARGE_JOB:
+                async with call.waiting(_WAITING):
+                    await _take_place(self._large_results, call, payload_size)
+                held.callback(self._large_results.release)
+            yield
 
     async def run(
         self, call: Call, name: str, payload: bytes | Spool | Deferred = b"", /, **arguments: Any
@@ -86,12 +98,11 @@ class WorkerPool:
         payload = payload if isinstance(payload, Deferred) else Deferred.of(payload)
         lane = self._large if payload.size >= _LARGE_JOB else self._small
         async with AsyncExitStack() as held:
-            async with call.waiting("waiting for a worker to read the page"):
+            async with call.waiting(_WAITING):
                 if payload.text_id and lane is self._large:
                     # One after another, so that all of them find the worker that keeps the text.
                     await held.enter_async_context(self._large_texts.hold(payload.text_id))
-                size_class = payload.size.bit_length() // 2
-                await lane.places.acquire(call.caller.name, (call.run, call.queued, size_class))
+                await _take_place(lane.places, call, payload.size)
             job = {"name": name, "seconds": call.time_left, "arguments": arguments}
             reply, result_payload = await self._run_in_place(call, lane, job, payload)
         if "refusal" in reply:
@@ -111,7 +122,7 @@ class WorkerPool:
         worker, is_sound = None, True
         try:
             async with call.until_deadline("reading the page"):
-                worker = self._take(payload.text_id)
+                worker = self._take(payload)
                 is_kept = payload.text_id and worker.text_id == payload.text_id
                 content = b"" if is_kept else await payload.load()
                 is_sound = False
@@ -124,14 +135,15 @@ class WorkerPool:
                 self._dismiss(worker, payload, is_sound=is_sound)
             lane.leave(worker)
 
-    def _take(self, text_id: str | None) -> Worker:
+    def _take(self, payload: Deferred) -> Worker:
         try:
-            return self._roster.take(text_id)
+            # A worker that such a job takes never returns, so one that is loaded stays for small pages.
+            return self._roster.take(payload.text_id, leave_idle=int(payload.size >= _BLOATING_PAYLOAD))
         except OSError as error:
             raise _failed(f"could not start ({error})") from None
 
     async def _ask(
-        self, worker: Worker, lane: _Lane, job: dict[str, Any], content: bytes
+        self, worker: Worker, lane: _Lane, job: dict[str, Any], content: bytes | Spool
     ) -> tuple[Any, bytes]:
         began = time.monotonic()
         answer = self._threads.run(worker.ask, job, content)
@@ -166,6 +178,11 @@ class WorkerPool:
             f"Reading this page takes more than {self._memory_limit:,} bytes of memory. Use another source, "
             "or have an operator raise `worker_memory`.",
         )
+
+
+async def _take_place(places: FairSemaphore, call: Call, payload_size: int) -> None:
+    size_class = payload_size.bit_length() // 2
+    await places.acquire(call.caller.name, (call.run, call.queued, size_class))
 
 
 def _failed(how: str) -> Refused:

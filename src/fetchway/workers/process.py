@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from fetchway.runtime.spool import Spool
 from fetchway.workers import frames
 
 # Workers parse hostile files, so they see no API key or other secret.
@@ -31,7 +32,7 @@ class Worker:
         self.text_id: str | None = None
         self.peak_memory = 0
 
-    def ask(self, job: dict[str, Any], payload: bytes) -> tuple[Any, bytes]:
+    def ask(self, job: dict[str, Any], payload: bytes | Spool) -> tuple[Any, bytes]:
         assert self.process.stdin and self.process.stdout
         frames.write(self.process.stdin, job, payload)
         return frames.read(self.process.stdout)

@@ -24,12 +24,12 @@ class Roster:
             with suppress(OSError):  # The first job will meet the same fault, and report it.
                 self.idle.append(self._start("--warm"))
 
-    def take(self, text_id: str | None) -> Worker:
+    def take(self, text_id: str | None, *, leave_idle: int) -> Worker:
         """The worker that keeps the text, or else an idle or a new one."""
         keeping = [
             worker for worker in (*self._reserved, *self.idle) if text_id and worker.text_id == text_id
         ]
-        for worker in keeping[:1] + self.idle[::-1]:
+        for worker in keeping[:1] + self.idle[leave_idle:][::-1]:
             if worker in self._all:
                 self._unlist(worker)
                 if worker.process.poll() is None:

@@ -1,0 +1,351 @@
+"""Turns Debian's HTML manuals into labelled pages: each generator's main container is the reference.
+
+    python -m training.manuals --packages
+    python -m training.manuals ROOT OUTPUT
+
+ROOT holds the packages, unpacked with `dpkg -x`. OUTPUT gets the folders `train` and `held-out`, in the
+layout that `training.corpus` reads. The reference comes from lxml alone, not from the extractor.
+"""
+
+import argparse
+import gzip
+import hashlib
+import json
+import random
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import lxml.html
+from lxml.html import HtmlElement
+
+from training.corpus import words
+
+RANDOM_PAGES = 48
+LONGEST_PAGES = 6
+CONTENTS_PAGES = 6
+MIN_WORDS = 30
+MAX_BYTES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Manual:
+    name: str
+    package: str
+    folder: str  # under usr/share
+    container: str  # XPath
+    navigation: str = ""  # XPath of what, inside the container, is not content
+    split: str = "train"
+    always: tuple[str, ...] = ()  # pages that are in every sample
+
+
+def _classed(*names: str) -> str:
+    tests = (f"contains(concat(' ', normalize-space(@class), ' '), ' {name} ')" for name in names)
+    return f"//*[{' or '.join(tests)}]"
+
+
+_MAIN = "//*[@role='main']"
+_DOCBOOK_BARS = _classed("navheader", "navfooter")
+
+MANUALS = (
+    Manual(
+        name="sphinx-python",
+        package="python3.11-doc",
+        folder="doc/python3.11/html",
+        container=_MAIN,
+        always=("c-api/buffer.html",),
+    ),
+    Manual(
+        name="sphinx-django",
+        package="python-django-doc",
+        folder="doc/python-django-doc/html",
+        container=_classed("yui-g"),
+        always=("ref/models/querysets.html", "ref/models/fields.html", "topics/auth/default.html"),
+    ),
+    Manual(
+        name="sphinx-classic",
+        package="python-psycopg2-doc",
+        folder="doc/python-psycopg2-doc/html",
+        container=_MAIN,
+    ),
+    Manual(
+        name="sphinx-alabaster",
+        package="python-requests-doc",
+        folder="doc/python-requests-doc/html",
+        container=_MAIN,
+    ),
+    Manual(name="sphinx-rtd", package="libcbor-doc", folder="doc/libcbor-doc/html", container=_MAIN),
+    Manual(
+        name="sphinx-pydata",
+        package="python-traitlets-doc",
+        folder="doc/python-traitlets-doc/html",
+        container="//main",
+        navigation=_classed("prev-next-area"),
+    ),
+    Manual(
+        name="docbook-postgresql",
+        package="postgresql-doc-15",
+        folder="doc/postgresql-doc-15/html",
+        container="//body",
+        navigation=_DOCBOOK_BARS,
+        always=(
+            "sql-select.html",
+            "runtime-config-wal.html",
+            "pgbench.html",
+            "index.html",
+            "sql-commands.html",
+            "tutorial.html",
+        ),
+    ),
+    Manual(
+        name="docbook-debian",
+        package="debian-reference-en",
+        folder="debian-reference",
+        container="//body",
+        navigation=_DOCBOOK_BARS,
+    ),
+    Manual(
+        name="doxygen",
+        package="libjsoncpp-doc",
+        folder="doc/libjsoncpp-doc",
+        container=f"{_classed('headertitle')} | //body/div[@class='contents']",
+        navigation=_classed("permalink", "icona", "levels"),
+    ),
+    Manual(
+        name="texinfo",
+        package="r-doc-html",
+        folder="R/doc/manual",
+        container="//body",
+        navigation=_classed("header"),
+    ),
+    Manual(name="mkdocs", package="mkdocs-doc", folder="doc/mkdocs/html", container=_MAIN),
+    Manual(
+        name="mkdocs-rtd", package="python-typer-doc", folder="doc/python-typer-doc/html", container=_MAIN
+    ),
+    Manual(
+        name="mkdocs-material",
+        package="mkdocs-literate-nav-doc",
+        folder="doc/mkdocs-literate-nav-doc/html",
+        container="//article",
+        navigation=_classed("md-content__button"),
+    ),
+    Manual(
+        name="asciidoc",
+        package="git-doc",
+        folder="doc/git-doc",
+        container="//body/div[@id='header' or @id='content']",
+    ),
+    Manual(
+        name="rustdoc",
+        package="cargo-doc",
+        folder="doc/cargo/doc",
+        container="//*[@id='main-content']",
+        navigation=_classed("out-of-band", "srclink", "hideme", "notable-traits"),
+    ),
+    Manual(
+        name="haddock",
+        package="libghc-lens-doc",
+        folder="doc/libghc-lens-doc/html",
+        container="//*[@id='content']",
+        navigation="//*[@id='synopsis' or @id='table-of-contents'] | //a[@class='link' or @class='selflink']",
+    ),
+    Manual(
+        name="sphinx-furo",
+        package="python-structlog-doc",
+        folder="doc/python-structlog-doc/html",
+        container=_MAIN,
+        split="held-out",
+    ),
+    Manual(
+        name="mkdocs-rest",
+        package="python-djangorestframework-doc",
+        folder="doc/python3-djangorestframework/html",
+        container="//*[@id='main-content']",
+        navigation=_classed("github"),
+        split="held-out",
+    ),
+    Manual(
+        name="gtk-doc",
+        package="libglib2.0-doc",
+        folder="gtk-doc/html",
+        container="//body",
+        navigation=_classed("navigation", "footer"),
+        split="held-out",
+    ),
+    Manual(
+        name="javadoc",
+        package="libcommons-lang3-java-doc",
+        folder="doc/libcommons-lang3-java/api",
+        container="//main",
+        navigation=_classed("table-tabs"),
+        split="held-out",
+    ),
+    Manual(
+        name="httpd",
+        package="apache2-doc",
+        folder="doc/apache2-doc/manual/en",
+        container="//*[@id='page-content']",
+        navigation=f"//*[@id='quickview'] | {_classed('toplang', 'top', 'permalink')}",
+        split="held-out",
+    ),
+    Manual(
+        name="rdoc",
+        package="ruby-rubymail-doc",
+        folder="doc/ruby-rubymail-doc",
+        container="//main",
+        navigation=_classed("method-click-advice", "method-source-code"),
+        split="held-out",
+    ),
+    Manual(
+        name="latex2html",
+        package="gnuplot-doc",
+        folder="doc/gnuplot/htmldocs",
+        container="//body",
+        navigation=_classed("navigation"),
+        split="held-out",
+    ),
+)
+
+# Search forms, lists of every symbol and highlighted source files are not the manual's text.
+_NOT_TEXT = re.compile(
+    r"(^|/)(_modules|_static|src|src-html|class-use)/"
+    r"|genindex|modindex|search\.html|404\.html|_source\.html|doc-index"
+)
+_UNSEEN = (
+    "//script | //style | //template | //noscript | //button | //select | //svg | //*[@hidden]"
+    " | //*[contains(translate(@style, ' ', ''), 'display:none')]"
+    f" | {_classed('headerlink', 'viewcode-link', 'linenos', 'lineno', 'listing_lines', 'sr-only')}"
+)
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_BLOCKS = (
+    *_HEADINGS, "address", "article", "aside", "blockquote", "br", "caption", "dd", "details", "div",
+    "dl", "dt", "figcaption", "figure", "header", "hr", "li", "ol", "p", "pre", "section", "summary", "table",
+    "td", "th", "tr", "ul",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Reference:
+    text: str
+    headings: list[str]
+    terms: list[str]
+    code_blocks: list[str]
+    link_share: float
+
+
+def read_reference(html: bytes, manual: Manual) -> Reference | None:
+    """What the page's main container shows, or None if it has no such container."""
+    # Left alone, lxml reads a page that declares no encoding as Latin-1.
+    encoding = None if b"charset" in html[:2000].lower() else "utf-8"
+    root = lxml.html.document_fromstring(html, parser=lxml.html.HTMLParser(encoding=encoding, huge_tree=True))
+    for element in root.xpath(f"{_UNSEEN} | {manual.navigation}" if manual.navigation else _UNSEEN):
+        element.drop_tree()
+    found = root.xpath(manual.container)
+    containers = [
+        element for element in found if not any(outer in found for outer in element.iterancestors())
+    ]
+    if not containers:
+        return None
+    _break_lines(root)
+
+    def texts(*tags: str) -> list[str]:
+        shown = (_text(element) for container in containers for element in container.iter(*tags))
+        return [text for text in shown if words(text)]
+
+    text = "\n".join(_text(container) for container in containers)
+    return Reference(
+        text=text,
+        headings=texts(*_HEADINGS),
+        terms=texts("dt"),
+        code_blocks=texts("pre"),
+        link_share=sum(map(len, texts("a"))) / max(len(text), 1),
+    )
+
+
+def _break_lines(root: HtmlElement) -> None:
+    # rustdoc's style sheet puts each field on a line of its own.
+    for element in [*root.iter(*_BLOCKS), *root.xpath("//span[starts-with(@id, 'structfield.')]")]:
+        element.text = "\n" + (element.text or "")
+        element.tail = "\n" + (element.tail or "")
+    for element in root.iter("sup", "sub"):
+        element.text = " " + (element.text or "")
+
+
+def _text(element: HtmlElement) -> str:
+    lines = (" ".join(line.split()) for line in element.text_content().splitlines())
+    return "\n".join(line for line in lines if line)
+
+
+def sample_pages(folder: Path, manual: Manual) -> dict[str, Reference]:
+    """A seeded sample by path, with the longest pages and those that are most like a table of contents."""
+    paths = sorted(
+        path.relative_to(folder).as_posix()
+        for path in folder.rglob("*.html")
+        if path.is_file() and not path.is_symlink() and 0 < path.stat().st_size <= MAX_BYTES
+    )
+    paths = [path for path in paths if not _NOT_TEXT.search(path)]
+    random.Random(manual.name).shuffle(paths)
+    longest = sorted(paths, key=lambda path: -(folder / path).stat().st_size)[:LONGEST_PAGES]
+
+    def readable(candidates: list[str]) -> dict[str, Reference]:
+        references = {path: read_reference((folder / path).read_bytes(), manual) for path in candidates}
+        return {
+            path: found for path, found in references.items() if found and len(words(found.text)) >= MIN_WORDS
+        }
+
+    pool = readable(paths[: 3 * RANDOM_PAGES])
+    drawn, rest = list(pool)[:RANDOM_PAGES], list(pool)[RANDOM_PAGES:]
+    contents = sorted(rest, key=lambda path: -pool[path].link_share)[:CONTENTS_PAGES]
+    return {path: pool[path] for path in drawn + contents} | readable([*longest, *manual.always])
+
+
+def write_page(output: Path, manual: Manual, path: str, html: bytes, reference: Reference) -> None:
+    name = f"{manual.name}--{path.removesuffix('.html').replace('/', '_')}"
+    record = {
+        # One site for each manual, and nothing in the address that hints at documentation.
+        "url": f"https://site-{_digest(manual.name)}.example/{_digest(path)}",
+        "ground_truth": {
+            "title": reference.headings[0].replace("\n", " ") if reference.headings else None,
+            "main_content": reference.text,
+            "headings": reference.headings,
+            "terms": reference.terms,
+            "code_blocks": reference.code_blocks,
+        },
+        "_internal": {"page_type": {"primary": "documentation"}, "manual": manual.name, "path": path},
+    }
+    for kind in ("html", "ground-truth"):
+        (output / kind).mkdir(parents=True, exist_ok=True)
+    (output / "html" / f"{name}.html.gz").write_bytes(gzip.compress(html, compresslevel=3, mtime=0))
+    (output / "ground-truth" / f"{name}.json").write_text(
+        json.dumps(record, ensure_ascii=False), encoding="utf-8"
+    )
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:8]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("root", type=Path, nargs="?")
+    parser.add_argument("output", type=Path, nargs="?")
+    parser.add_argument("--packages", action="store_true", help="print the names of the Debian packages")
+    options = parser.parse_args()
+    if options.packages:
+        print(*(manual.package for manual in MANUALS))
+        return
+    if not options.output:
+        parser.error("give ROOT and OUTPUT")
+    shared = options.root / "usr/share"
+    if missing := [manual.package for manual in MANUALS if not (shared / manual.folder).is_dir()]:
+        raise SystemExit(f"Not unpacked in {options.root}: {' '.join(missing)}")
+    for manual in MANUALS:
+        folder = shared / manual.folder
+        pages = sample_pages(folder, manual)
+        for path, reference in pages.items():
+            write_page(options.output / manual.split, manual, path, (folder / path).read_bytes(), reference)
+        print(f"{manual.split:9} {manual.name:20} {len(pages)} pages", flush=True)
+
+
+if __name__ == "__main__":
+    main()

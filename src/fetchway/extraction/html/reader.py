@@ -6,15 +6,13 @@ from functools import partial
 from fetchway.extraction import media, urls
 from fetchway.extraction.extracted import Extracted, Kind, Options
 from fetchway.extraction.html import challenge, metadata, products
-from fetchway.extraction.html.authors import find_author
+from fetchway.extraction.html.credits import find_credits
 from fetchway.extraction.html.markdown import write_with_offsets
 from fetchway.extraction.html.page import VisiblePage, visible_page
 from fetchway.extraction.html.parsing import parse
-from fetchway.extraction.html.published import find_published
 from fetchway.extraction.html.redirects import redirect_target
 from fetchway.extraction.html.scripted import complete
 from fetchway.extraction.html.terms import term_landmarks
-from fetchway.extraction.html.titles import find_title
 
 # Returns the indexes of the blocks that are the page's content.
 Select = Callable[[VisiblePage, Kind], list[int]]
@@ -35,10 +33,11 @@ def read_html(content: bytes | str, content_type: str | None, options: Options, 
         anchors, offsets = {}, {}
     if product := products.the_product(page.metadata):
         text = "\n\n".join(filter(None, (text, products.missing_facts(product, text))))
+    credits = find_credits(page, options.url)
     return Extracted(
-        title=find_title(page, options.url),
-        author=find_author(page),
-        published=find_published(page, options.url),
+        title=credits.title,
+        author=credits.author,
+        published=credits.published,
         text=text,
         content_type=media.HTML,
         kind=metadata.find_kind(page.metadata, options.url),

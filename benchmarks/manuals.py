@@ -21,7 +21,7 @@ from training.corpus import Sample, read_corpus, words
 DAMAGED_ABOVE = 0.05
 PARTS = ("headings", "terms", "code_blocks")
 
-_FENCE = re.compile(r"^[ >]*(?:(?:-|\d+\.) +)*`{3,}.*$", re.MULTILINE)
+_FENCE = re.compile(r"(`{3,})[^`]*")
 _MARKERS = re.compile(r"^[ >]*(?:(?:-|\d+\.) +)*")
 _NUMBERING = re.compile(r"^(?:(?:Chapter|Part|Appendix)\s+)?(?:[\dA-Z]+\.)+\d*\s+")
 
@@ -50,16 +50,33 @@ class Page:
 
 
 def _words(text: str) -> list[str]:
-    # An underscore also marks a subscript in the Markdown.
-    return words(unicodedata.normalize("NFC", text).replace("_", " "))
+    # In the Markdown an underscore also marks a subscript, and code can end in the middle of a word.
+    return words(unicodedata.normalize("NFC", text).replace("_", " ").replace("`", ""))
 
 
 def _letters(text: str) -> str:
     return "".join(_words(text))
 
 
+def _without_markup(markdown: str) -> str:
+    """Less the marks that would count as words or split them. In a code block they are text."""
+    lines, opening = [], ""
+    for line in markdown.splitlines():
+        content = _MARKERS.sub("", line)
+        fence = _FENCE.fullmatch(content)
+        if fence and not opening:
+            opening = fence[1]
+        elif opening and content == opening:
+            opening = ""
+        elif opening:
+            lines.append(line)
+        else:
+            lines.append(line.replace("<br>", " ") if content.startswith("|") else line)
+    return "\n".join(lines)
+
+
 def measure(markdown: str, truth: dict[str, Any]) -> Loss:
-    markdown = _FENCE.sub("", markdown).replace("<br>", " ").replace("`", "")
+    markdown = _without_markup(markdown)
     found, wanted = Counter(_words(markdown)), Counter(_words(truth["main_content"]))
     # A signature is there with or without Sphinx's link to its source.
     lines = [line.removesuffix("[source]") for line in markdown.splitlines()]

@@ -32,6 +32,13 @@ def test_the_same_words_elsewhere_do_not_hide_a_loss():
     assert loss.share == 6 / 16
 
 
+def test_markup_inside_a_code_block_is_text():
+    code = "```python\nprint('<br>')\n```"
+    truth = {"main_content": code, "headings": [], "terms": [], "code_blocks": [code]}
+    loss = measure(f"````markdown\n{code}\n````", truth)
+    assert (loss.share, loss.added, loss.lost_parts["code_blocks"]) == (0, 0, [])
+
+
 def test_the_name_of_the_site_is_not_the_title_of_a_page():
     assert is_own_title("Overview", "55.1. Overview")
     assert not is_own_title("Django 3.2 documentation", "Django shortcut functions")

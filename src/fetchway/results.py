@@ -84,6 +84,8 @@ class Document(_Result):
     author: str | None
     published: str | None
     text: str
+    # Characters of visible text that extraction left out, and that `full=True` would add.
+    omitted: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,6 +110,8 @@ class Page(_Result):
     tokens: int
     cost_usd: float
     notes: tuple[str, ...] = ()
+    # As a `Document`'s.
+    omitted: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)

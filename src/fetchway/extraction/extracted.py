@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
-from fetchway.reading.structure import Landmark, Structure
+from fetchway.reading.structure import Landmark, LeftOut, Structure
 
 Kind = Literal["news", "docs", "page"]
 
@@ -24,7 +24,7 @@ class Options:
 
 @dataclass(frozen=True, kw_only=True)
 class Extracted:
-    """A document as Markdown, with what it says about itself. Every field is plain JSON."""
+    """A document as Markdown, with what it says about itself."""
 
     title: str | None = None
     author: str | None = None
@@ -38,12 +38,21 @@ class Extracted:
     landmarks: list[Landmark] = field(default_factory=list)
     # False if `#` lines and fences in `text` are not markup, as in source code.
     is_markdown: bool = True
+    # The visible text that `full` would add, its length, and how much of that is more than menus and labels.
+    left_out: LeftOut | None = None
+    omitted: int = 0
+    omitted_prose: int = 0
     # Set when the page is only a redirect by meta refresh.
     refresh_to: str | None = None
 
     @property
     def structure(self) -> Structure:
-        return Structure(anchors=self.anchors, landmarks=self.landmarks, is_markdown=self.is_markdown)
+        return Structure(
+            anchors=self.anchors,
+            landmarks=self.landmarks,
+            is_markdown=self.is_markdown,
+            left_out=self.left_out,
+        )
 
 
 def kind_of_address(url: str | None) -> Kind:

@@ -108,6 +108,8 @@ class Converter:
             anchors=facts.get("anchors", "{}"),
             outline=facts["outline"],
             length=facts["length"],
+            omitted=facts.get("omitted", 0),
+            omitted_prose=facts.get("omitted_prose", 0),
             text=first_chunk,
         )
         return facts, VariantText(self.stored_name(variant), row, later_chunks), rest

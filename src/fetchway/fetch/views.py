@@ -10,11 +10,11 @@ from fetchway.fetch.context import FetchContext, Variant
 from fetchway.fetch.page_cache import Copy
 from fetchway.fetch.texts import PageText
 from fetchway.reading import views
-from fetchway.reading.prepared import PreparedText
 from fetchway.reading.sections import rest_of
 from fetchway.reading.structure import Structure
 from fetchway.reading.tokens import estimate_tokens
 from fetchway.reading.views import View
+from fetchway.reading.way_back import prepare
 from fetchway.results import OPENED_BY_LINK, OutlineEntry, Page
 from fetchway.rules.days import iso
 from fetchway.rules.money import to_usd
@@ -24,6 +24,8 @@ from fetchway.workers.pool import WorkerPool
 # Past these lengths the work would hold up the loop for longer than a trip to a worker takes.
 _LONGEST_QUERIED_INLINE = 20_000
 _LONGEST_SEARCHED_INLINE = 100_000
+# A copyright line and a cookie notice are not worth a note.
+_NOTABLE_OMISSION = 300
 
 
 class PageViewer:
@@ -62,6 +64,7 @@ class PageViewer:
             source=entry.source,
             tokens=estimate_tokens(shown.text),
             cost_usd=to_usd(call.micro_usd),
+            omitted=text.row.omitted,
             notes=tuple(_notes(fetch, copy, shown)),
         )
 
@@ -79,7 +82,7 @@ class PageViewer:
             _LONGEST_QUERIED_INLINE if wanted.query else _LONGEST_SEARCHED_INLINE
         ):
             whole = await text.read(range(row.length))
-            return PreparedText(whole, row.title, Structure.from_json(row.anchors)).view(**options)
+            return prepare(whole, row.title, Structure.from_json(row.anchors)).view(**options)
         (shown, truncated, next_index, outline), _ = await self._workers.run(
             fetch.call,
             "view",
@@ -103,6 +106,11 @@ async def _slice(text: PageText, start_index: int, max_length: int) -> View:
 def _notes(fetch: FetchContext, copy: Copy, shown: View) -> Iterator[str]:
     if copy.entry.kind == SOURCE_ONLY and fetch.variant != Variant.RAW:
         yield "No main content was found. If scripts build this page, their text is missing."
+    if copy.text and copy.text.row.omitted_prose >= _NOTABLE_OMISSION and not fetch.arguments.start_index:
+        yield (
+            f"{copy.text.row.omitted:,} characters were left out as not the main content, and not all are "
+            "menus. `query` and `section` search them too, and `full` shows them."
+        )
     if shown.truncated and copy.entry.opened_by:
         yield OPENED_BY_LINK
     if shown.truncated and copy.not_stored:

@@ -1,6 +1,7 @@
 """Putting chosen passages together, with their headings and a mark for each gap."""
 
 from bisect import bisect_left
+from collections.abc import Callable
 
 from fetchway.reading.headings import Heading
 from fetchway.reading.splitting import Passage
@@ -9,10 +10,22 @@ from fetchway.reading.splitting import Passage
 MAX_MISFITS = 12
 
 
+def _gap_mark(start_index: int) -> str:
+    return f"[… start_index={start_index}]"
+
+
 class Excerpt:
     """A growing choice of passages that always knows its exact length as text."""
 
-    def __init__(self, text: str, passages: list[Passage], *, from_top: bool) -> None:
+    def __init__(
+        self,
+        text: str,
+        passages: list[Passage],
+        *,
+        from_top: bool,
+        gap_mark: Callable[[int], str] = _gap_mark,
+    ) -> None:
+        self._gap_mark = gap_mark
         self._text = text
         self._passages = passages
         self._from_top = from_top
@@ -59,7 +72,7 @@ class Excerpt:
         if before is None:
             first = passages[0]
             if after:
-                return f"{_gap_mark(first.start)}\n{self._lead_in(None, passages[after])}"
+                return f"{self._gap_mark(first.start)}\n{self._lead_in(None, passages[after])}"
             return text[: first.start].lstrip("\r\n") if self._from_top else self._lead_in(None, first)
         previous = passages[before]
         if after == before + 1:
@@ -68,7 +81,7 @@ class Excerpt:
         if previous.frame and previous.end <= previous.frame.code_end:
             lines.append(previous.frame.closer)
         if before + 1 < len(passages):
-            lines.append(_gap_mark(previous.end))
+            lines.append(self._gap_mark(previous.end))
         if after is not None:
             lines.append(self._lead_in(previous, passages[after]))
         return ("\n" if lines and text[previous.end - 1] != "\n" else "") + "\n".join(lines)
@@ -78,10 +91,10 @@ class Excerpt:
         between = self._text[previous.end : passage.start]
         if previous.path is passage.path or not between.endswith("\n"):
             return between
-        entered = [heading for heading in passage.path if heading.start >= previous.end]
+        entered = [heading for heading in passage.path if heading.name and heading.start >= previous.end]
         if entered:
             return between + _lines([heading for heading in entered if heading.is_entry])
-        has_left_entry = any(heading.is_entry for heading in previous.path[len(passage.path) :])
+        has_left_entry = any(heading.is_entry and heading not in passage.path for heading in previous.path)
         return between + _resumed(previous, passage) if has_left_entry and between.isspace() else between
 
     def _lead_in(self, previous: Passage | None, passage: Passage) -> str:
@@ -117,7 +130,3 @@ def fence_guard(text: str, start: int) -> str:
     """An ellipsis, if the rest of a line would otherwise be read as a fence."""
     inside_line = start > 0 and text[start - 1] != "\n"
     return "…" if inside_line and text[start : start + 20].lstrip().startswith(("```", "~~~")) else ""
-
-
-def _gap_mark(start_index: int) -> str:
-    return f"[… start_index={start_index}]"

@@ -84,7 +84,7 @@ def _with_given(headings: list[Heading], structure: Structure, total_length: int
         start, stop = landmark.start, landmark.end
         if not 0 <= start < total_length or (stop is not None and stop <= start):
             continue
-        replaced = written.pop(start, None)
+        replaced = written.pop(start, None) if landmark.name else None
         given.append(
             Heading(
                 level=landmark.level,

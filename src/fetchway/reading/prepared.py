@@ -59,12 +59,21 @@ class PreparedText:
         )
 
     def select(
-        self, query: str, *, max_length: int, start_index: int = 0, section: str | None = None
+        self,
+        query: str,
+        *,
+        max_length: int,
+        start_index: int = 0,
+        section: str | None = None,
+        split_for: int = 0,
     ) -> View:
-        """The best passages in page order. `next_index` continues after the best of them."""
-        span = readable_span(self.text, self._landmarks, section, start_index, self.structure.anchors)
+        """The best passages in page order. `next_index` continues after the best of them.
+
+        `split_for` is a larger limit whose passages are at hand, and will do.
+        """
+        span = self.span(section, start_index)
         needs_choosing = len(span) > max_length and query.strip()
-        if not (needs_choosing and (ranker := self._ranker(span, max_length))):
+        if not (needs_choosing and (ranker := self.ranker(span, split_for or max_length))):
             return self.read(max_length=max_length, start_index=start_index, section=section)
         shown, next_index = best_passages(self.text, ranker.passages, ranker.rank(query), span, max_length)
         return View(text=shown, truncated=True, next_index=next_index, outline=self._outline(span, section))
@@ -82,33 +91,32 @@ class PreparedText:
         if len(text) <= max_length and not (start_index or section or fragment):
             return View(text=text, truncated=False, next_index=None, outline=())
         if fragment and not (start_index or section):
-            start_index = (
-                fragment_start(text, self._landmarks.headings, fragment, self.structure.anchors) or 0
-            )
-        span = readable_span(text, self._landmarks, section, start_index, self.structure.anchors)
+            start_index = fragment_start(text, self.landmarks.headings, fragment, self.structure.anchors) or 0
+        span = self.span(section, start_index)
         return first_slice(text, span, max_length, self._outline(span, section))
 
+    def span(self, section: str | None, start_index: int) -> range:
+        return readable_span(self.text, self.landmarks, section, start_index, self.structure.anchors)
+
     @cached_property
-    def _landmarks(self) -> Landmarks:
+    def landmarks(self) -> Landmarks:
         return find_landmarks(self.text, self.structure)
 
     @cached_property
-    def _page_outline(self) -> tuple[OutlineEntry, ...]:
-        return make_outline(self._landmarks.divisions, len(self.text), range(0))
+    def page_outline(self) -> tuple[OutlineEntry, ...]:
+        return make_outline(self.landmarks.divisions, len(self.text), range(0))
 
     def _outline(self, span: range, section: str | None) -> tuple[OutlineEntry, ...]:
-        return (
-            make_outline(self._landmarks.divisions, len(self.text), span) if section else self._page_outline
-        )
+        return make_outline(self.landmarks.divisions, len(self.text), span) if section else self.page_outline
 
-    def _ranker(self, span: range, max_length: int) -> "Ranker | None":
+    def ranker(self, span: range, max_length: int) -> "Ranker | None":
         # Imported late, because NumPy is slow to load and slices do without it.
         from fetchway.reading.ranking import Ranker
 
         if not (self._split and self._split.suits(span, max_length)):
             # Freed first, so that two are never in memory together.
             self._split = None
-            if not (passages := split(self.text, self._landmarks, span, max_length)):
+            if not (passages := split(self.text, self.landmarks, span, max_length)):
                 return None
             self._split = _Split(
                 span=span,

@@ -28,14 +28,14 @@ class Ranker:
     def __init__(self, text: str, passages: list[Passage], title: str | None) -> None:
         self._text = text
         self.passages = passages
-        self._words = WordIndex(text, passages, title)
+        self.words = WordIndex(text, passages, title)
         depths = np.array([passage.start for passage in passages]) - passages[0].start
         self._depth_costs = np.log(1 + depths / _OPENING_LENGTH)
         self._has_answer: defaultdict[re.Pattern[str], dict[int, bool]] = defaultdict(dict)
 
     def rank(self, query: str) -> Iterator[int] | None:
         """Every passage's index, best first; or None, if no word of the query is found."""
-        scores = self._words.scores(query)
+        scores = self.words.scores(query)
         if scores is None:
             return None
         return self._cheapest_first(self._depth_costs - scores, answer_pattern(query))

@@ -12,7 +12,7 @@ from fetchway.reading.bm25 import idf, term_weight
 from fetchway.reading.headings import Heading
 from fetchway.reading.matching import Haystack, Matches
 from fetchway.reading.splitting import Passage
-from fetchway.reading.terms import query_terms
+from fetchway.reading.terms import Term, query_terms
 
 # A word of the title says which page was wanted, and little about where on it to look.
 _SUBJECT_WEIGHT = 0.25
@@ -32,10 +32,10 @@ class WordIndex:
     """What scoring needs to know about the passages of a text, whatever the query."""
 
     def __init__(self, text: str, passages: list[Passage], title: str | None) -> None:
-        self._total = len(passages)
+        self.total = len(passages)
         sections = _sections(passages)
         titles = [
-            heading for heading, members in sections.items() if len(members) > _TITLE_SHARE * self._total
+            heading for heading, members in sections.items() if len(members) > _TITLE_SHARE * self.total
         ]
         for heading in titles:
             del sections[heading]
@@ -43,7 +43,7 @@ class WordIndex:
         bodies = (text[passage.start : passage.end] for passage in passages)
         self._haystack = Haystack(chain(bodies, (heading.name for heading in sections), [subject]))
         lengths = np.array([passage.end - passage.start for passage in passages], np.float64)
-        self._relative_lengths = lengths * (self._total / lengths.sum())
+        self._relative_lengths = lengths * (self.total / lengths.sum())
         self._neighbour_weights = _NEIGHBOUR_WEIGHT * np.array(
             [a.path is b.path for a, b in pairwise(passages)]
         )
@@ -56,7 +56,7 @@ class WordIndex:
 
     def scores(self, query: str) -> NDArray[np.float64] | None:
         """A score for each passage; or None, if no word of the query is in them, a heading or the title."""
-        total = self._total
+        total = self.total
         scores = np.zeros(total)
         matched = False
         complete: NDArray[np.bool_] | None = None
@@ -84,6 +84,14 @@ class WordIndex:
             scores[complete] += _COMPLETE_BONUS
         return scores if matched else None
 
+    def holders(self, term: Term) -> tuple[NDArray[np.bool_], bool]:
+        """Which passages have the very term, in their text or a heading, and whether the title has it."""
+        matches = self._haystack.find(term)
+        counts = self._haystack.counts(matches.only(matches.strengths == 1))
+        held = counts[: self.total] > 0
+        held[self._members[counts[self.total : -1][self._headings] > 0]] = True
+        return held, bool(counts[-1])
+
     def _with_neighbours(self, evidence: NDArray[np.float64]) -> NDArray[np.float64]:
         earlier, later = evidence[:-1], evidence[1:]
         from_earlier, from_later = earlier * self._neighbour_weights, later * self._neighbour_weights
@@ -103,6 +111,20 @@ class WordIndex:
                 yield True, matches.only((nearest == before) | (nearest == matches.starts))
             # Terms that are not words overlap.
             next_starts = np.sort(matches.ends, kind="stable") if term.is_word else matches.starts
+
+
+def coverages(query: str, indexes: list[WordIndex]) -> list[NDArray[np.float64]]:
+    """The share of the query's words, by rarity, that each passage holds. It compares across texts."""
+    found = [[index.holders(term) for index in indexes] for term in query_terms(query)]
+    covered = [np.zeros(index.total) for index in indexes]
+    whole, total = 0.0, sum(index.total for index in indexes)
+    for holders in found:
+        if count := sum(int(held.sum()) for held, _ in holders):
+            weight = idf(count, total) * (_SUBJECT_WEIGHT if holders[0][1] else 1.0)
+            whole += weight
+            for amounts, (held, _) in zip(covered, holders, strict=True):
+                amounts += weight * held
+    return [amounts / (whole or 1) for amounts in covered]
 
 
 def _sections(passages: list[Passage]) -> dict[Heading, list[int]]:

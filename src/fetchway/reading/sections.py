@@ -96,9 +96,9 @@ def span_from(start: int, headings: list[Heading], total_length: int) -> range:
     """The section that starts at this offset, or else the rest of the innermost one around it."""
     end = total_length
     for heading, section_end in zip(headings, section_ends(headings, total_length), strict=True):
-        if heading.start == start:
+        if heading.start == start and heading.name:
             return range(start, section_end)
-        if heading.start < start < section_end:
+        if heading.start <= start < section_end:
             end = section_end
     return range(start, end)
 

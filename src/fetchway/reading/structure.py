@@ -41,6 +41,7 @@ class Structure:
     anchors: Mapping[str, int] = field(default_factory=dict)
     landmarks: Sequence[Landmark] = ()
     is_markdown: bool = True
+    left_out: "LeftOut | None" = None
 
     def to_json(self) -> str:
         return json.dumps(self, default=vars, separators=(",", ":"))
@@ -51,11 +52,37 @@ class Structure:
 
     @classmethod
     def _from_dict(cls, stored: dict[str, Any]) -> "Structure":
+        if left_out := stored.get("left_out"):
+            left_out = LeftOut(
+                text=left_out["text"],
+                structure=cls._from_dict(left_out["structure"]),
+                runs=list(map(Run._make, left_out["runs"])),
+                menus=[(start, end) for start, end in left_out["menus"]],
+            )
         return cls(
+            left_out=left_out,
             anchors=stored.get("anchors", {}),
             landmarks=list(map(Landmark._make, stored.get("landmarks", ()))),
             is_markdown=stored.get("is_markdown", True),
         )
+
+
+class Run(NamedTuple):
+    """A stretch of what was left out. `place` is an offset in the main text's section that it belongs to."""
+
+    start: int
+    end: int
+    place: int | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class LeftOut:
+    """The visible text that extraction dropped, as Markdown. `menus` are its spans of links and furniture."""
+
+    text: str
+    structure: Structure
+    runs: Sequence[Run]
+    menus: Sequence[tuple[int, int]]
 
 
 PLAIN_MARKDOWN = Structure()

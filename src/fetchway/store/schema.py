@@ -105,6 +105,8 @@ def _second_format(dialect: Dialect) -> list[str]:
         "ALTER TABLE cache ADD opened_by TEXT NOT NULL DEFAULT ''",
         "ALTER TABLE calls ADD stale INTEGER NOT NULL DEFAULT 0",
         "ALTER TABLE renditions ADD length BIGINT NOT NULL DEFAULT 0",
+        "ALTER TABLE renditions ADD omitted BIGINT NOT NULL DEFAULT 0",
+        "ALTER TABLE renditions ADD omitted_prose BIGINT NOT NULL DEFAULT 0",
         f"""CREATE TABLE text_chunks (
             key TEXT NOT NULL REFERENCES cache ON DELETE CASCADE, variant TEXT NOT NULL,
             number INTEGER NOT NULL, text {_TYPES[dialect]["bytes"]} NOT NULL,

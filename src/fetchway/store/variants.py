@@ -24,6 +24,9 @@ class VariantRow(NamedTuple):
     outline: str
     # Of the whole text, in characters.
     length: int
+    # Of what extraction left out, and of the part of that which is more than menus.
+    omitted: int
+    omitted_prose: int
     # The first chunk, which is all that most calls read.
     text: Chunk
 

@@ -10,6 +10,7 @@ from fetchway.reading import index_words, sharing, views
 from fetchway.reading.prepared import PreparedText
 from fetchway.reading.structure import PLAIN_MARKDOWN, Structure
 from fetchway.reading.tokens import estimate_tokens
+from fetchway.reading.way_back import PageWithLeftOut, prepare
 from fetchway.rules import urls
 from fetchway.rules.text import one_line
 from fetchway.runtime.zstd import zstd
@@ -19,7 +20,7 @@ _MAX_LINKS = 5000
 _LONGEST_ERROR_TEXT = 10_000
 
 # The text of the latest view, by its id.
-_kept: dict[str, PreparedText] = {}
+_kept: dict[str, PreparedText | PageWithLeftOut] = {}
 
 
 def convert_download(body: bytes, *, chunk_length: int, **options: Any) -> tuple[dict[str, Any], bytes]:
@@ -59,6 +60,8 @@ def _convert(
                 name: _label(getattr(page, name)) for name in ("title", "author", "published", "content_type")
             },
             "anchors": structure.to_json(),
+            "omitted": page.omitted,
+            "omitted_prose": page.omitted_prose,
             "kind": page.kind,
             "refresh_to": page.refresh_to,
             "tokens_saved": max(len(body) // 4 - estimate_tokens(text), 0) if is_markup else 0,
@@ -94,7 +97,7 @@ def view(
 ) -> tuple[tuple[Any, ...], bytes]:
     if text_id not in _kept:
         _kept.clear()
-        _kept[text_id] = PreparedText(text.decode(), title, Structure.from_json(structure))
+        _kept[text_id] = prepare(text.decode(), title, Structure.from_json(structure))
     return astuple(_kept[text_id].view(**options)), b""
 
 

@@ -1,13 +1,16 @@
 """An HTML page to Markdown."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from fetchway.extraction import media, urls
 from fetchway.extraction.extracted import Extracted, Kind, Options
 from fetchway.extraction.html import challenge, metadata, products
 from fetchway.extraction.html.credits import find_credits
+from fetchway.extraction.html.furniture import Furniture
 from fetchway.extraction.html.markdown import write_with_offsets
+from fetchway.extraction.html.omissions import find_omissions
 from fetchway.extraction.html.page import VisiblePage, visible_page
 from fetchway.extraction.html.parsing import parse
 from fetchway.extraction.html.redirects import redirect_target
@@ -21,6 +24,7 @@ Select = Callable[[VisiblePage, Kind], list[int]]
 def read_html(content: bytes | str, content_type: str | None, options: Options, select: Select) -> Extracted:
     document = parse(content, content_type)
     base = document.base_url(options.url or "")
+    furniture = None if options.full else Furniture(document)
     page = visible_page(document, full=options.full, resolve=urls.resolver(base) if options.links else None)
     written, anchors, offsets = _content(page, options, base, select)
     # Rarely needed, so it is cheaper to parse again than to keep every page's scripts at hand.
@@ -34,7 +38,7 @@ def read_html(content: bytes | str, content_type: str | None, options: Options, 
     if product := products.the_product(page.metadata):
         text = "\n\n".join(filter(None, (text, products.missing_facts(product, text))))
     credits = find_credits(page, options.url)
-    return Extracted(
+    extracted = Extracted(
         title=credits.title,
         author=credits.author,
         published=credits.published,
@@ -43,6 +47,12 @@ def read_html(content: bytes | str, content_type: str | None, options: Options, 
         kind=metadata.find_kind(page.metadata, options.url),
         anchors=anchors,
         landmarks=term_landmarks(page.layout, offsets, written),
+    )
+    if not furniture:
+        return extracted
+    omissions = find_omissions(page.layout, text, offsets, furniture.text(page.body))
+    return replace(
+        extracted, left_out=omissions.left_out, omitted=omissions.length, omitted_prose=omissions.prose_length
     )
 
 

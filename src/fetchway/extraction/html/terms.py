@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from fetchway.extraction.html.layout import HEADING_LEVELS, Box, Layout
@@ -29,11 +30,16 @@ class _Entry:
 
 def term_landmarks(layout: Layout, offsets: dict[int, int], text: str) -> list[Landmark]:
     """`offsets` says where in `text` each block that was written starts."""
-    entries = [entry for entry in _entries(layout) if entry.terms[0].start in offsets][:_MAX_ENTRIES]
+    written = list(offsets)
+    # An entry that lost its term still names what is left of it.
+    entries = [
+        entry
+        for entry in _entries(layout)
+        if bisect_left(written, entry.terms[0].start) < bisect_left(written, entry.end)
+    ][:_MAX_ENTRIES]
     if not entries:
         return []
-    written = list(offsets)
-    headings = [box for box in layout.boxes if box.tag in HEADING_LEVELS and box.start in offsets]
+    headings = [box for box in _outer_headings(layout) if box.start in offsets]
     heading_starts = [box.start for box in headings]
     ids = defaultdict(list)
     for name, block in layout.anchors:
@@ -76,13 +82,23 @@ def term_landmarks(layout: Layout, offsets: dict[int, int], text: str) -> list[L
             Landmark(
                 level=level,
                 name=name,
-                start=offsets[first],
+                start=offsets[written[bisect_left(written, first)]],
                 end=end if entry.is_described or not anchors else None,
                 aliases=aliases,
                 is_listed=is_reference,
             )
         )
     return landmarks
+
+
+def _outer_headings(layout: Layout) -> Iterator[Box]:
+    """The title of a note inside one description is no heading over the next term."""
+    description_end = 0
+    for box in layout.boxes:
+        if box.tag == "dd":
+            description_end = max(description_end, box.end)
+        elif box.tag in HEADING_LEVELS and box.start >= description_end:
+            yield box
 
 
 def _entries(layout: Layout) -> list[_Entry]:

@@ -5,8 +5,11 @@ from argparse import Namespace
 
 from fetchway.extraction import convert
 from fetchway.interfaces.cli.inputs import read_file, settings_of
-from fetchway.interfaces.cli.output import OK, REFUSED, show, show_json, show_refusal
+from fetchway.interfaces.cli.output import OK, REFUSED, show, show_json, show_refusal, tell
 from fetchway.results import Code, Refusal, Refused
+
+# A short menu and a copyright line are not worth a note.
+_NOTABLE_OMISSION = 1000
 
 
 def extract(options: Namespace) -> int:
@@ -31,6 +34,8 @@ def extract(options: Namespace) -> int:
         show_json(document.to_dict())
     else:
         show(document.text)
+        if document.omitted >= _NOTABLE_OMISSION:
+            tell(f"[{document.omitted:,} characters were left out, menus included. --full shows them.]")
     return OK
 
 

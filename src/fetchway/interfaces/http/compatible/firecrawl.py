@@ -172,6 +172,7 @@ def _metadata(url: str, page: Page) -> dict[str, Any]:
         "contentType": page.content_type,
         "cacheState": "hit" if page.cached else "miss",
         "cachedAt": page.fetched_at,
+        "omitted": page.omitted,
     }
 
 

@@ -1,0 +1,185 @@
+"""Views that also reach what extraction left out. It always stands under a mark, and has no offsets."""
+
+import re
+from bisect import bisect_right
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from fetchway.reading.cuts import slice_end
+from fetchway.reading.excerpts import MAX_MISFITS, Excerpt
+from fetchway.reading.headings import section_ends
+from fetchway.reading.prepared import PreparedText
+from fetchway.reading.sections import UnknownSection, fragment_start, span_from
+from fetchway.reading.structure import Landmark, LeftOut, Structure
+from fetchway.reading.views import View
+
+LEFT_OUT_MARK = "[Left out of the main text. `full` shows it in place.]\n"
+MAIN_MARK = "[The main text]\n"
+_CUT_MARK = "[…]"
+_GAP_MARK = re.compile(r"\[… start_index=\d+\]")
+_BREAK = "\n\n"
+
+# Shares of `max_length` for what was left out, by how its best passage compares with the main text's.
+_SHARE_IF_ALONE, _SHARE_IF_BETTER, _SHARE_OTHERWISE = 0.75, 0.5, 0.25
+# Of the query's words, by weight: how much a passage must hold, and how near it must come to the main text.
+_MIN_COVERAGE, _NEARLY = 0.5, 0.8
+_MAX_MENU_PASSAGES = 2
+
+
+def prepare(text: str, title: str | None, structure: Structure) -> "PreparedText | PageWithLeftOut":
+    main = PreparedText(text, title, structure)
+    return PageWithLeftOut(main, structure.left_out) if structure.left_out else main
+
+
+class PageWithLeftOut:
+    def __init__(self, main: PreparedText, left_out: LeftOut) -> None:
+        self._main = main
+        self._left_out = left_out
+
+    def view(self, *, max_length: int, **wanted: Any) -> View:
+        """As `PreparedText.view`. Whoever reads on from a `start_index` gets the main text alone."""
+        query, section, fragment = (wanted.get(name) for name in ("query", "section", "fragment"))
+        found = None
+        if section:
+            return self._section(section, query, wanted.get("start_index", 0), max_length)
+        if query and not wanted.get("start_index"):
+            found = self._query(query, max_length)
+        elif fragment and not wanted.get("start_index"):
+            found = self._fragment(fragment, max_length)
+        return found or self._main.view(max_length=max_length, **wanted)
+
+    @cached_property
+    def _rest(self) -> PreparedText:
+        """Each run is a landmark, named for the section of the main text that it was taken from."""
+        left_out, headings = self._left_out, self._main.landmarks.headings
+        starts = [heading.start for heading in headings]
+        ends = section_ends(headings, len(self._main.text))
+        landmarks = list(left_out.structure.landmarks)
+        for start, end, place in left_out.runs:
+            at = -1 if place is None else bisect_right(starts, place) - 1
+            while at >= 0 and ends[at] <= (place or 0):
+                at -= 1
+            level, name = headings[at][:2] if at >= 0 else (0, "")
+            landmarks.append(Landmark(level=level, name=name, start=start, end=end, is_listed=False))
+        return PreparedText(left_out.text, self._main.title, replace(left_out.structure, landmarks=landmarks))
+
+    def _is_menu(self, start: int, end: int) -> bool:
+        menus = self._left_out.menus
+        near = menus[max(bisect_right(menus, (start, 0)) - 1, 0) : bisect_right(menus, (end, 0))]
+        return 2 * sum(max(min(end, last) - max(start, first), 0) for first, last in near) > end - start
+
+    def _section(self, section: str, query: str | None, start_index: int, max_length: int) -> View:
+        try:
+            span = self._main.span(section, start_index)
+        except UnknownSection:
+            with suppress(UnknownSection):
+                return self._section_left_out(section, query, max_length)
+            raise
+        view = self._main.view(max_length=max_length, start_index=start_index, query=query, section=section)
+        holes = [
+            self._left_out.text[start:end].strip()
+            for start, end, place in self._left_out.runs
+            if place is not None and place in span and not self._is_menu(start, end)
+        ]
+        room = max_length - len(view.text) - len(_BREAK)
+        if len(span) <= max_length and holes and (rest := _marked(_BREAK.join(holes), room)):
+            return replace(view, text=view.text.rstrip("\n") + _BREAK + rest)
+        return view
+
+    def _section_left_out(self, section: str, query: str | None, max_length: int) -> View:
+        span = self._rest.span(section, 0)
+        text = self._rest.text[span.start : span.stop]
+        if query and max_length > len(LEFT_OUT_MARK):
+            chosen = self._rest.select(query, max_length=max_length - len(LEFT_OUT_MARK), section=section)
+            text = _GAP_MARK.sub(_CUT_MARK, chosen.text)
+        shown = _marked(text, max_length) or LEFT_OUT_MARK[:max_length]
+        return View(text=shown, truncated=True, next_index=None, outline=self._main.page_outline)
+
+    def _fragment(self, fragment: str, max_length: int) -> View | None:
+        """The main text follows, because an id on a wrapper of the whole page often starts at a banner."""
+        main = self._main
+        if fragment_start(main.text, main.landmarks.headings, fragment, main.structure.anchors) is not None:
+            return None
+        rest, headings = self._rest, self._rest.landmarks.headings
+        if (start := fragment_start(rest.text, headings, fragment, rest.structure.anchors)) is None:
+            return None
+        span = span_from(start, headings, len(rest.text))
+        shown = _marked(rest.text[start : span.stop], int(max_length * _SHARE_IF_ALONE))
+        room = max_length - len(shown) - len(_BREAK + MAIN_MARK)
+        if not shown or room <= 0 or self._is_menu(start, span.stop):
+            return None
+        view = main.read(max_length=room)
+        return replace(view, text=shown + _BREAK + MAIN_MARK + view.text)
+
+    def _query(self, query: str, max_length: int) -> View | None:
+        # Imported late, because NumPy is slow to load and sections do without it.
+        from fetchway.reading.relevance import coverages
+
+        main, rest = self._main, self._rest
+        ranker = rest.ranker(range(len(rest.text)), max_length)
+        if not (ranker and (ranking := ranker.rank(query))):
+            return None
+        if not (main_ranker := main.ranker(range(len(main.text)), max_length)):
+            return None
+        in_main, in_rest = coverages(query, [main_ranker.words, ranker.words])
+        to_beat, passages = in_main.max(), ranker.passages
+        eligible = set((in_rest >= max(_MIN_COVERAGE, _NEARLY * to_beat)).nonzero()[0].tolist())
+        menus = {index for index in eligible if self._is_menu(passages[index].start, passages[index].end)}
+        eligible -= {index for index in menus if in_rest[index] <= to_beat}
+        if not eligible:
+            return None
+        ranked = [index for index in ranking if index in eligible]
+        prose = [index for index in ranked if index not in menus]
+        best = max(in_rest[prose], default=0)
+        share = _SHARE_OTHERWISE if best <= to_beat else _SHARE_IF_BETTER if to_beat else _SHARE_IF_ALONE
+        spare = max_length - len(main.text) - len(_BREAK)
+        # A page that fits is cut only for a better answer than it has.
+        room = (
+            spare if spare >= 0 and in_rest[ranked].max() <= to_beat else max(spare, int(max_length * share))
+        )
+        # What follows a match in its section often completes the answer.
+        sequels = [i + 1 for i in prose if i + 1 < len(passages) and passages[i + 1].path is passages[i].path]
+        order = [
+            *sorted(
+                [*prose, *[i for i in ranked if i in menus][:_MAX_MENU_PASSAGES]], key=lambda i: -in_rest[i]
+            ),
+            *(i for i in sequels if not self._is_menu(passages[i].start, passages[i].end)),
+        ]
+        excerpt, misfits = Excerpt(rest.text, passages, from_top=False, gap_mark=lambda _: _CUT_MARK), 0
+        for index in dict.fromkeys(order):
+            misfits += not excerpt.add(index, room - len(LEFT_OUT_MARK) - excerpt.length)
+            if misfits > MAX_MISFITS:
+                break
+        if excerpt.length:
+            shown = LEFT_OUT_MARK + excerpt.render().removeprefix(_CUT_MARK).strip()
+        elif in_rest[order[0]] > to_beat:
+            # Under a small limit, the better answer is worth more than its share.
+            first = passages[order[0]]
+            shown = _marked(
+                rest.text[first.start : first.end], max_length if best > to_beat else max_length // 2
+            )
+        else:
+            return None
+        return self._before(shown, query if to_beat else None, max_length) if shown else None
+
+    def _before(self, left_out: str, query: str | None, max_length: int) -> View:
+        """The main text's view, in the room that remains, and then what was left out."""
+        room = max_length - len(left_out) - len(_BREAK)
+        if room <= 0:
+            return View(text=left_out, truncated=True, next_index=0, outline=self._main.page_outline)
+        if query:
+            view = self._main.select(query, max_length=room, split_for=max_length)
+        else:
+            view = self._main.read(max_length=room)
+        return replace(view, text=(view.text.rstrip("\n") + _BREAK + left_out).lstrip("\n"))
+
+
+def _marked(text: str, room: int) -> str:
+    """As much of the text as fits under the mark, or "" if none does."""
+    text, room = text.strip(), room - len(LEFT_OUT_MARK)
+    if len(text) <= room:
+        return LEFT_OUT_MARK + text
+    room -= len(_CUT_MARK) + 1
+    return f"{LEFT_OUT_MARK}{text[: slice_end(text, 0, room)].rstrip()}\n{_CUT_MARK}" if room > 0 else ""

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from fetchway import extract
 from fetchway.extraction.extracted import Options
 from fetchway.extraction.html.reader import read_html
+from fetchway.reading.sharing import share
 from fetchway.reading.structure import Structure
 from fetchway.reading.way_back import LEFT_OUT_MARK, prepare
 from tests.reading.pages import GAP, filler
@@ -91,6 +92,15 @@ def test_the_limit_holds_and_offsets_are_the_main_texts(made, max_length, query,
     assert len(view.text) <= max_length
     assert view.next_index is None or view.next_index < len(made[0].text)
     assert not GAP.search(view.text.partition(LEFT_OUT_MARK)[2].partition("[The main text]")[0])
+
+
+@given(st.integers(1, 1500), st.sampled_from(["sluice", "children ferry", "telephone gulls"]))
+def test_shared_pages_keep_the_limit_and_show_a_left_out_passage_once(max_length, query):
+    pages = [SHORT[0], LONG[0]]
+    texts, structures = [(None, each.text) for each in pages], [each.structure for each in pages]
+    shown = "".join(share(texts, query, max_length=max_length, structures=structures))
+    assert len(shown) <= max_length
+    assert shown.count("opens at dawn") == (query == "sluice") or max_length < 600
 
 
 @pytest.mark.both_engines

@@ -132,3 +132,12 @@ def test_hits_become_known_urls_for_their_run_alone(site, listing, deepseek, sea
     assert web.fetch(site.url("/1"), run="a").ok
     assert web.fetch(site.url("/1"), run="b").code == "unseen_url"
     assert web.search("sandbar", read=1).hits[0].refusal.code == "unseen_url"
+
+
+def test_an_answer_that_extraction_left_out_is_read_and_marked(listing, deepseek, searching):
+    aside = '<aside class="sidebar"><p>The sluice opens at dawn, and at noon on Sundays.</p></aside>'
+    listing(article().replace("</main>", f"</main>{aside}"))
+    gateway = searching(deepseek)
+    for words in ("when does the sluice open", "sluice"):
+        [hit] = gateway.search(words, read=1).hits
+        assert "opens at dawn" in hit.text.partition("[Left out of the main text.")[2]

@@ -3,39 +3,64 @@
 from collections.abc import Iterator, Sequence
 
 from fetchway.reading.excerpts import MAX_MISFITS, Excerpt
-from fetchway.reading.headings import find_landmarks
-from fetchway.reading.ranking import Ranker
+from fetchway.reading.prepared import PreparedText
 from fetchway.reading.repeats import ShownText, phrases_of
-from fetchway.reading.splitting import split
+from fetchway.reading.structure import PLAIN_MARKDOWN, Structure
+from fetchway.reading.way_back import BREAK, LEFT_OUT_MARK, PageWithLeftOut
 
 
-def share(pages: Sequence[tuple[str | None, str]], query: str, *, max_length: int) -> list[str]:
+def share(
+    pages: Sequence[tuple[str | None, str]],
+    query: str,
+    *,
+    max_length: int,
+    structures: Sequence[Structure] = (),
+) -> list[str]:
     """The best passages of each (title, text), together within `max_length`.
 
     A page that has nothing to add to the others, or no room, gets "".
     """
-    readers = [_Reader(title, text, query, max_length // len(pages)) for title, text in pages]
     shown = ShownText()
-    room = max_length
+    readers = [
+        _Reader(PreparedText(text, title, structure), query, max_length // len(pages), shown)
+        for (title, text), structure in zip(pages, structures or [PLAIN_MARKDOWN] * len(pages), strict=True)
+    ]
+    room = max_length - sum(reader.length for reader in readers)
     waiting = list(readers)
     while waiting:
         # The page with the least so far goes next, and the higher search rank wins a tie.
-        reader = min(waiting, key=lambda reader: reader.excerpt.length)
-        length_before = reader.excerpt.length
+        reader = min(waiting, key=lambda reader: reader.length)
+        length_before = reader.length
         if not reader.take_next(room, shown):
             waiting.remove(reader)
-        room -= reader.excerpt.length - length_before
-    return [reader.excerpt.render() for reader in readers]
+        room -= reader.length - length_before
+    return [reader.render() for reader in readers]
 
 
 class _Reader:
-    def __init__(self, title: str | None, text: str, query: str, fair_share: int) -> None:
-        self._text = text
-        self._passages = split(text, find_landmarks(text), range(len(text)), fair_share)
-        ranking = Ranker(text, self._passages, title).rank(query) if self._passages else None
+    def __init__(self, page: PreparedText, query: str, fair_share: int, shown: ShownText) -> None:
+        self._text = text = page.text
+        ranker = page.ranker(range(len(text)), fair_share)
+        self._passages = ranker.passages if ranker else []
+        ranking = ranker.rank(query) if ranker else None
         self._candidates: Iterator[int] = ranking or iter(range(len(self._passages)))
         self._misfits = 0
         self.excerpt = Excerpt(text, self._passages, from_top=True)
+        self._left_out = ""
+        if page.structure.left_out:
+            answer = PageWithLeftOut(page, page.structure.left_out).better_answer(query, fair_share)
+            # Pages of one site share their sidebars.
+            if answer and not shown.repeats_another(phrases := phrases_of(answer), self):
+                shown.add(phrases, self)
+                self._left_out = BREAK + LEFT_OUT_MARK + answer
+
+    @property
+    def length(self) -> int:
+        return self.excerpt.length + len(self._left_out)
+
+    def render(self) -> str:
+        main = self.excerpt.render()
+        return (main.rstrip("\n") + self._left_out).lstrip("\n") if self._left_out else main
 
     def take_next(self, room: int, shown: ShownText) -> bool:
         """Add the best passage that fits and that no other page has shown. False if there is none."""

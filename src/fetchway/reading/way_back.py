@@ -5,13 +5,14 @@ from bisect import bisect_right
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from fetchway.reading.cuts import slice_end
 from fetchway.reading.excerpts import MAX_MISFITS, Excerpt
 from fetchway.reading.headings import section_ends
 from fetchway.reading.prepared import PreparedText
 from fetchway.reading.sections import UnknownSection, fragment_start, span_from
+from fetchway.reading.splitting import Passage
 from fetchway.reading.structure import Landmark, LeftOut, Structure
 from fetchway.reading.views import View
 
@@ -19,7 +20,7 @@ LEFT_OUT_MARK = "[Left out of the main text. `full` shows it in place.]\n"
 MAIN_MARK = "[The main text]\n"
 _CUT_MARK = "[…]"
 _GAP_MARK = re.compile(r"\[… start_index=\d+\]")
-_BREAK = "\n\n"
+BREAK = "\n\n"
 
 # Shares of `max_length` for what was left out, by how its best passage compares with the main text's.
 _SHARE_IF_ALONE, _SHARE_IF_BETTER, _SHARE_OTHERWISE = 0.75, 0.5, 0.25
@@ -31,6 +32,17 @@ _MAX_MENU_PASSAGES = 2
 def prepare(text: str, title: str | None, structure: Structure) -> "PreparedText | PageWithLeftOut":
     main = PreparedText(text, title, structure)
     return PageWithLeftOut(main, structure.left_out) if structure.left_out else main
+
+
+class _Candidates(NamedTuple):
+    """`ranked` are the passages worth showing. `coverage` is the share of the query that each holds."""
+
+    passages: list[Passage]
+    ranked: list[int]
+    menus: set[int]
+    coverage: list[float]
+    # The coverage of the main text's best passage.
+    to_beat: float
 
 
 class PageWithLeftOut:
@@ -49,6 +61,20 @@ class PageWithLeftOut:
         elif fragment and not wanted.get("start_index"):
             found = self._fragment(fragment, max_length)
         return found or self._main.view(max_length=max_length, **wanted)
+
+    def better_answer(self, query: str, max_length: int) -> str:
+        """Prose that matches better than any of the main text, if it fits its share along with a mark."""
+        if not (found := self._compare(query, max_length)):
+            return ""
+        passages, room = found.passages, int(max_length * _SHARE_IF_ALONE) - len(BREAK + LEFT_OUT_MARK)
+        excerpt = self._excerpt(passages)
+        better = [i for i in found.ranked if found.coverage[i] > found.to_beat and i not in found.menus]
+        if better and excerpt.add(max(better, key=found.coverage.__getitem__), room):
+            return excerpt.render().removeprefix(_CUT_MARK).strip()
+        return ""
+
+    def _excerpt(self, passages: list[Passage]) -> Excerpt:
+        return Excerpt(self._rest.text, passages, from_top=False, gap_mark=lambda _: _CUT_MARK)
 
     @cached_property
     def _rest(self) -> PreparedText:
@@ -83,9 +109,9 @@ class PageWithLeftOut:
             for start, end, place in self._left_out.runs
             if place is not None and place in span and not self._is_menu(start, end)
         ]
-        room = max_length - len(view.text) - len(_BREAK)
-        if len(span) <= max_length and holes and (rest := _marked(_BREAK.join(holes), room)):
-            return replace(view, text=view.text.rstrip("\n") + _BREAK + rest)
+        room = max_length - len(view.text) - len(BREAK)
+        if len(span) <= max_length and holes and (rest := _marked(BREAK.join(holes), room)):
+            return replace(view, text=view.text.rstrip("\n") + BREAK + rest)
         return view
 
     def _section_left_out(self, section: str, query: str | None, max_length: int) -> View:
@@ -107,13 +133,13 @@ class PageWithLeftOut:
             return None
         span = span_from(start, headings, len(rest.text))
         shown = _marked(rest.text[start : span.stop], int(max_length * _SHARE_IF_ALONE))
-        room = max_length - len(shown) - len(_BREAK + MAIN_MARK)
+        room = max_length - len(shown) - len(BREAK + MAIN_MARK)
         if not shown or room <= 0 or self._is_menu(start, span.stop):
             return None
         view = main.read(max_length=room)
-        return replace(view, text=shown + _BREAK + MAIN_MARK + view.text)
+        return replace(view, text=shown + BREAK + MAIN_MARK + view.text)
 
-    def _query(self, query: str, max_length: int) -> View | None:
+    def _compare(self, query: str, max_length: int) -> _Candidates | None:
         # Imported late, because NumPy is slow to load and sections do without it.
         from fetchway.reading.relevance import coverages
 
@@ -131,13 +157,22 @@ class PageWithLeftOut:
         if not eligible:
             return None
         ranked = [index for index in ranking if index in eligible]
+        return _Candidates(passages, ranked, menus, in_rest.tolist(), float(to_beat))
+
+    def _query(self, query: str, max_length: int) -> View | None:
+        if not (found := self._compare(query, max_length)):
+            return None
+        main, rest = self._main, self._rest
+        passages, ranked, menus, in_rest, to_beat = found
         prose = [index for index in ranked if index not in menus]
-        best = max(in_rest[prose], default=0)
+        best = max((in_rest[index] for index in prose), default=0)
         share = _SHARE_OTHERWISE if best <= to_beat else _SHARE_IF_BETTER if to_beat else _SHARE_IF_ALONE
-        spare = max_length - len(main.text) - len(_BREAK)
+        spare = max_length - len(main.text) - len(BREAK)
         # A page that fits is cut only for a better answer than it has.
         room = (
-            spare if spare >= 0 and in_rest[ranked].max() <= to_beat else max(spare, int(max_length * share))
+            spare
+            if spare >= 0 and all(in_rest[i] <= to_beat for i in ranked)
+            else max(spare, int(max_length * share))
         )
         # What follows a match in its section often completes the answer.
         sequels = [i + 1 for i in prose if i + 1 < len(passages) and passages[i + 1].path is passages[i].path]
@@ -147,7 +182,7 @@ class PageWithLeftOut:
             ),
             *(i for i in sequels if not self._is_menu(passages[i].start, passages[i].end)),
         ]
-        excerpt, misfits = Excerpt(rest.text, passages, from_top=False, gap_mark=lambda _: _CUT_MARK), 0
+        excerpt, misfits = self._excerpt(passages), 0
         for index in dict.fromkeys(order):
             misfits += not excerpt.add(index, room - len(LEFT_OUT_MARK) - excerpt.length)
             if misfits > MAX_MISFITS:
@@ -166,14 +201,14 @@ class PageWithLeftOut:
 
     def _before(self, left_out: str, query: str | None, max_length: int) -> View:
         """The main text's view, in the room that remains, and then what was left out."""
-        room = max_length - len(left_out) - len(_BREAK)
+        room = max_length - len(left_out) - len(BREAK)
         if room <= 0:
             return View(text=left_out, truncated=True, next_index=0, outline=self._main.page_outline)
         if query:
             view = self._main.select(query, max_length=room, split_for=max_length)
         else:
             view = self._main.read(max_length=room)
-        return replace(view, text=(view.text.rstrip("\n") + _BREAK + left_out).lstrip("\n"))
+        return replace(view, text=(view.text.rstrip("\n") + BREAK + left_out).lstrip("\n"))
 
 
 def _marked(text: str, room: int) -> str:

@@ -55,6 +55,7 @@ class HitReader:
             "share",
             openings_of(texts, _LONGEST_READ),
             titles=[text.row.title for text in texts],
+            structures=[text.row.anchors for text in texts],
             query=arguments.query,
             max_length=arguments.max_length or self._max_length,
         )

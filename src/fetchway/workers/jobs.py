@@ -101,8 +101,12 @@ def view(
     return astuple(_kept[text_id].view(**options)), b""
 
 
-def share(texts: bytes, titles: list[str | None], query: str, max_length: int) -> tuple[list[str], bytes]:
-    return sharing.share(list(zip(titles, _split(texts), strict=True)), query, max_length=max_length), b""
+def share(
+    texts: bytes, titles: list[str | None], structures: list[str], query: str, max_length: int
+) -> tuple[list[str], bytes]:
+    pages = list(zip(titles, _split(texts), strict=True))
+    parsed = list(map(Structure.from_json, structures))
+    return sharing.share(pages, query, max_length=max_length, structures=parsed), b""
 
 
 def snippet(text: bytes, query: str, length: int) -> tuple[str, bytes]:

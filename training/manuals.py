@@ -35,6 +35,7 @@ class Manual:
     folder: str  # under usr/share
     container: str  # XPath
     navigation: str = ""  # XPath of what, inside the container, is not content
+    title: str = ""  # XPath of the page's title, where that is not its first heading
     split: str = "train"
     always: tuple[str, ...] = ()  # pages that are in every sample
 
@@ -110,6 +111,7 @@ MANUALS = (
         folder="doc/libjsoncpp-doc",
         container=f"{_classed('headertitle')} | //body/div[@class='contents']",
         navigation=_classed("permalink", "icona", "levels"),
+        title="//div[@class='headertitle']/div[@class='title']",
     ),
     Manual(
         name="texinfo",
@@ -148,6 +150,7 @@ MANUALS = (
         folder="doc/libghc-lens-doc/html",
         container="//*[@id='content']",
         navigation="//*[@id='synopsis' or @id='table-of-contents'] | //a[@class='link' or @class='selflink']",
+        title="//*[@id='module-header']/p[@class='caption']",
     ),
     Manual(
         name="sphinx-furo",
@@ -214,6 +217,7 @@ _NOT_TEXT = re.compile(
 _UNSEEN = (
     "//script | //style | //template | //noscript | //button | //select | //svg | //*[@hidden]"
     " | //*[contains(translate(@style, ' ', ''), 'display:none')]"
+    " | //*[contains(translate(@style, ' ', ''), 'clip:rect(0,0,0,0)')]"
     f" | {_classed('headerlink', 'viewcode-link', 'linenos', 'lineno', 'listing_lines', 'sr-only')}"
 )
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
@@ -227,6 +231,7 @@ _BLOCKS = (
 @dataclass(frozen=True)
 class Reference:
     text: str
+    title: str | None
     headings: list[str]
     terms: list[str]
     code_blocks: list[str]
@@ -249,13 +254,18 @@ def read_reference(html: bytes, manual: Manual) -> Reference | None:
     _break_lines(root)
 
     def texts(*tags: str) -> list[str]:
-        shown = (_text(element) for container in containers for element in container.iter(*tags))
+        elements = (element for container in containers for element in container.iter(*tags))
+        # lxml can nest the rest of a list inside a term that has no end tag.
+        shown = (_text(element) for element in elements if element.find(".//dt") is None)
         return [text for text in shown if words(text)]
 
     text = "\n".join(_text(container) for container in containers)
+    headings = texts(*_HEADINGS)
+    titles = [_text(element) for element in root.xpath(manual.title)] if manual.title else headings
     return Reference(
         text=text,
-        headings=texts(*_HEADINGS),
+        title=titles[0].replace("\n", " ") if titles else None,
+        headings=headings,
         terms=texts("dt"),
         code_blocks=texts("pre"),
         link_share=sum(map(len, texts("a"))) / max(len(text), 1),
@@ -263,8 +273,9 @@ def read_reference(html: bytes, manual: Manual) -> Reference | None:
 
 
 def _break_lines(root: HtmlElement) -> None:
-    # rustdoc's style sheet puts each field on a line of its own.
-    for element in [*root.iter(*_BLOCKS), *root.xpath("//span[starts-with(@id, 'structfield.')]")]:
+    # Style sheets set rustdoc's fields and Doxygen's labels apart.
+    set_apart = root.xpath("//span[starts-with(@id, 'structfield.') or @class='mlabel']")
+    for element in [*root.iter(*_BLOCKS), *set_apart]:
         element.text = "\n" + (element.text or "")
         element.tail = "\n" + (element.tail or "")
     for element in root.iter("sup", "sub"):
@@ -305,7 +316,7 @@ def write_page(output: Path, manual: Manual, path: str, html: bytes, reference: 
         # One site for each manual, and nothing in the address that hints at documentation.
         "url": f"https://site-{_digest(manual.name)}.example/{_digest(path)}",
         "ground_truth": {
-            "title": reference.headings[0].replace("\n", " ") if reference.headings else None,
+            "title": reference.title,
             "main_content": reference.text,
             "headings": reference.headings,
             "terms": reference.terms,

@@ -32,6 +32,13 @@ def test_the_same_words_elsewhere_do_not_hide_a_loss():
     assert loss.share == 6 / 16
 
 
+def test_the_reference_follows_what_a_browser_shows():
+    page = b"""<h1 style="clip: rect(0, 0, 0, 0)">Logo</h1>
+    <span class="mlabel">inline</span><span class="mlabel">static</span>"""
+    reference = read_reference(page, Manual(name="tides", package="", folder="", container="//body"))
+    assert (reference.text, reference.headings) == ("inline\nstatic", [])
+
+
 def test_markup_inside_a_code_block_is_text():
     code = "```python\nprint('<br>')\n```"
     truth = {"main_content": code, "headings": [], "terms": [], "code_blocks": [code]}

@@ -118,7 +118,7 @@ def between_prose(fragment, language="en"):
         (
             '<ul role="tablist" class="tabs"><li role="tab">Sail</li><li role="tab">Row</li></ul>'
             '<div role="tabpanel"><pre>sail</pre></div><div role="tabpanel" hidden><pre>row</pre></div>',
-            "- Sail\n- Row",
+            "Sail\n\n```\nsail\n```\n\nRow\n\n```\nrow\n```",
         ),
         ('<figure class="image"><figcaption class="caption">The bar</figcaption></figure>', "The bar"),
     ],

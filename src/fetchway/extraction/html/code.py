@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, takewhile
 
 from turbohtml import Element, Node, Text
 
@@ -20,6 +20,11 @@ _LINE_CLASS = re.compile(r"(?:^|[\s_-])line(?:\s|$)")
 _MORE_THAN_COLOUR = (
     "br, div, p, li, tr, button, [class*=line], [class*=gutter], [class*=num], [class*=select], "
     "[style*=select], [data-line], .ln, .lnt, .gl"
+)
+_NUMBER_TOKEN = ".m, .mi, .mf, .dv, .hljs-number, .token, .pl-c1, .cm-number"
+_CODE_HOLDER = re.compile(r"code|highlight|source|syntax|listing|blob|mono|white-space: ?pre", re.IGNORECASE)
+_LOOKS_LIKE_CODE = re.compile(
+    r"[=;{}]|\w\(|^(?: {2,}|\t|\xa0{2,})\S|^(?:import|from|def|return|#include|\$) "
 )
 _LINE_TAGS = frozenset({"div", "p", "li", "tr"})
 _LANGUAGE = re.compile(
@@ -54,7 +59,50 @@ def is_multiline(element: Element) -> bool:
 def is_code_table(table: Element) -> bool:
     """Whether a table only sets code beside its line numbers, with no `pre` to mark the code."""
     cell = next(table.iter_elements(("td", "th")), None)
-    return cell is not None and _is_gutter(cell) and table.select_one("pre") is None
+    if cell is None:
+        return False
+    if _is_gutter(cell) and table.select_one("pre") is None:
+        return True
+    if not cell.text.strip().isdecimal() or table.select_one("table, thead") is not None:
+        return False
+    rows = [row.select("td, th") for row in table.iter_elements("tr")]
+    if any(len(row) != 2 for row in rows) or not _count_up([row[0] for row in rows]):
+        return False
+    return _are_lines_of_code(table, [row[1] for row in rows if row[1].text.strip()])
+
+
+def _are_lines_of_code(table: Element, cells: list[Element]) -> bool:
+    """A ranking or a list of steps also has numbered rows."""
+    holders = [table, *cells[:1], *islice(table.ancestors, 2)]
+    names = (
+        f"{one.attr('class', '')} {one.attr('style', '')}" for one in holders if isinstance(one, Element)
+    )
+    if any(map(_CODE_HOLDER.search, names)):
+        return True
+    samples = ((cell.select_one("pre, code, tt"), cell) for cell in cells)
+    if all(sample is not None and sample.text.strip() == cell.text.strip() for sample, cell in samples):
+        return True
+    return 2 * sum(_LOOKS_LIKE_CODE.search(cell.text) is not None for cell in cells) >= len(cells)
+
+
+def _count_up(cells: list[Element]) -> bool:
+    numbers = [cell.text.strip() for cell in cells]
+    if len(numbers) < 2 or not all(number.isdecimal() and len(number) < 8 for number in numbers):
+        return False
+    return all(int(number) == line for line, number in enumerate(numbers, int(numbers[0])))
+
+
+def _unnamed_gutter(element: Element) -> set[Element]:
+    """The first cells of the rows, if each holds the next line number."""
+    first = next((node for node in element.descendants if isinstance(node, Text) and node.data.strip()), None)
+    if first is None or not first.data.strip().isdecimal():
+        return set()
+    for row in islice(takewhile(lambda holder: holder != element, first.ancestors), 1, 4):
+        rows = [node for node in row.parent or () if isinstance(node, Element) and node.tag != "br"]
+        cells = [cell for one in rows if (cell := next(one.iter_elements(), None)) is not None]
+        if len(cells) == len(rows) and _count_up(cells) and not cells[0].matches(_NUMBER_TOKEN):
+            return set(cells)
+    return set()
 
 
 def _is_gutter(element: Element) -> bool:
@@ -70,7 +118,9 @@ def _stands_in_gutter(element: Element, numbers: str) -> bool:
 
 def _copied_text(element: Element) -> str:
     text = element.text
-    if element.select_one(_MORE_THAN_COLOUR) is None:
+    gutter = _unnamed_gutter(element) if text.lstrip()[:1].isdecimal() else set()
+    rows = {cell.parent for cell in gutter}
+    if not gutter and element.select_one(_MORE_THAN_COLOUR) is None:
         return text
     # Highlighters that wrap each line in a span may leave the line breaks to their style sheet.
     spans_are_lines = "\n" not in text.strip() and element.select_one("br") is None
@@ -81,14 +131,18 @@ def _copied_text(element: Element) -> str:
     while stack:
         for node in stack[-1][0]:
             if type(node) is Text:
-                if (data := node.data) and not (after_line and data.isspace() and "\n" in data):
+                data = node.data
+                is_layout = data.isspace() and ((after_line and "\n" in data) or _is_between_cells(node))
+                if data and not is_layout:
                     pieces.append(data)
                     after_line = False
             elif type(node) is Element and (tag := node.tag) != "button" and not _is_gutter(node):
+                if node in gutter:
+                    continue
                 if tag == "br":
                     pieces.append("\n")
                     continue
-                is_named_line = _is_named_line(node)
+                is_named_line = node in rows or _is_named_line(node)
                 is_line = (is_named_line and spans_are_lines) or (
                     tag in _LINE_TAGS and (is_named_line or bool(len(node)))
                 )
@@ -102,6 +156,10 @@ def _copied_text(element: Element) -> str:
                     pieces.append("\n")
                 after_line = True
     return "".join(pieces)
+
+
+def _is_between_cells(text: Text) -> bool:
+    return isinstance(parent := text.parent, Element) and parent.tag in ("tr", "tbody", "table")
 
 
 def _is_named_line(element: Element) -> bool:

@@ -1,10 +1,10 @@
-"""Rewrites what a page says by icons, roles and styles as the plain elements and text that mean the same."""
+"""Rewrites what a page says by icons, controls and roles as plain elements and text."""
 
-import re
+from contextlib import suppress
 
 from turbohtml import Element, Text
 
-from fetchway.extraction.html import styles
+from fetchway.extraction.html import controls, frames, pictures, styles
 
 _TABLE_ROLES = {
     "table": "table",
@@ -14,29 +14,31 @@ _TABLE_ROLES = {
     "columnheader": "th",
     "rowheader": "th",
 }
-_SHIFTED = re.compile(r"vertical-align: ?(super|sub)")
-_KEEPS_SPACES = re.compile(r"white-space: ?pre(?!-)")
 _MAX_ICON_NAME_LENGTH = 40
-_MAX_EMOJI_LENGTH = 8
 
 
 def write_equivalents(body: Element) -> None:
-    for element in list(body.iter_elements(("td", "img", "input"))):
-        if element.tag == "td":
-            _name_icon(element)
-        elif text := _emoji(element) if element.tag == "img" else _task_mark(element):
-            element.replace_with(Text(text))
-    for element in body.select("[role=table], [role=table] [role], .cm-content"):
-        is_editor = element.has_class("cm-content") and element.select_one(".cm-line") is not None
-        element.tag = "pre" if is_editor else _TABLE_ROLES.get(element.attr("role") or "", element.tag)
+    for element in list(body.iter_elements(tuple(_WRITERS))):
+        if element.parent is not None:
+            _WRITERS[element.tag](element)
+    for element in body.select("[role], [data-cfemail], .cm-content"):
+        role = element.attr("role")
+        if scrambled := element.attr("data-cfemail"):
+            _unscramble(element, scrambled)
+        elif role in ("checkbox", "radio", "switch"):
+            controls.write_aria_box(element)
+        elif element.has_class("cm-content") and element.select_one(".cm-line") is not None:
+            element.tag = "pre"
+        elif role in _TABLE_ROLES and element.closest("[role=table]") is not None:
+            element.tag = _TABLE_ROLES[role]
 
 
-def retag_by_style(element: Element, style: str) -> None:
-    """Editors export exponents and code as styled spans and divs."""
-    if element.tag == "span" and (shift := _SHIFTED.search(style)):
-        element.tag = shift[1][:3]
-    elif element.tag == "div" and "monospace" in style and _KEEPS_SPACES.search(style):
-        element.tag = "pre"
+def _unscramble(element: Element, scrambled: str) -> None:
+    """Cloudflare hides whatever looks like an email address, by XOR with the first byte."""
+    with suppress(ValueError):
+        key, *rest = bytes.fromhex(scrambled)
+        element.text = bytes(byte ^ key for byte in rest).decode().replace("\0", "")
+        element.tag = "span"
 
 
 def _name_icon(cell: Element) -> None:
@@ -55,15 +57,12 @@ def _name_icon(cell: Element) -> None:
         icon.replace_with(Text(name))
 
 
-def _emoji(image: Element) -> str:
-    name = image.attr("alt") or ""
-    is_symbol = 0 < len(name) <= _MAX_EMOJI_LENGTH and min(name) >= "\u2000"
-    return name if is_symbol and not any(map(str.isalnum, name)) else ""
-
-
-def _task_mark(control: Element) -> str:
-    if control.attr("type") != "checkbox" or not control.matches(
-        "li:not([class]) > [disabled], li[class*=task] > *, li[class*=task] > * > *"
-    ):
-        return ""
-    return "[ ] " if control.attr("checked") is None else "[x] "
+_WRITERS = {
+    "td": _name_icon,
+    "img": pictures.write_alternative,
+    "svg": pictures.write_labels,
+    "input": controls.write_input,
+    "textarea": controls.write_textarea,
+    "select": controls.write_choice,
+    **dict.fromkeys(frames.TAGS, frames.write_address),
+}

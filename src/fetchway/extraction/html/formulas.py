@@ -10,6 +10,9 @@ from fetchway.extraction.html import styles
 
 _RENDERED = ".katex, mjx-container, .mwe-math-element, .MathJax, .MathJax_CHTML, .MathJax_SVG"
 _PICTURE_CLASSES = re.compile(r"(?<![a-z])(?:(?:quickla|la)?tex|math|equation)(?![a-z])")
+_SOURCES = ("data-math", "data-tex", "data-latex", "data-formula", "data-equation", "data-expr")
+_DRAWN = ",".join([".katex", *(f"[{name}]" for name in _SOURCES)])
+_DRAWING = ".katex, .katex-html, mjx-container, .MathJax, svg, img"
 _MAX_DEPTH = 40
 _PATTERNS = {
     "msup": "{0}^{1}",
@@ -46,6 +49,54 @@ def write_formulas(body: Element) -> None:
             rendered.replace_with(_formula(_tex(element), element.attr("display") in ("block", "true")))
     if has_source_scripts:
         body.remove(".MathJax_Preview, .MathJax_Display, .MathJax, .MathJax_CHTML, .MathJax_SVG")
+    _write_drawn(body)
+
+
+def _write_drawn(body: Element) -> None:
+    """Formulas with no MathML. The order of their drawn parts is not the order of reading."""
+    done: set[Element] = set()
+    for element in body.select(_DRAWN):
+        if element in done or element.tag in ("table", "tr", "td", "input"):
+            continue
+        tex = next(filter(None, map(element.attr, _SOURCES)), "")
+        if tex in ("", "true", "false", "inline", "display", "block"):
+            tex = _from_katex(element, 0) if element.has_class("katex") else ""
+        elif element.text.strip() and not element.matches(f".katex, [data-math], :has({_DRAWING})"):
+            continue
+        if tex:
+            done.update(element.select(_DRAWN))
+            is_display = element.tag == "div" or element.matches("[class*=display], .katex-display > *")
+            is_display = is_display or element.select_one(".katex-display") is not None
+            formula = _formula(tex.strip("$"), is_display)
+            element.tag, element.text = formula.tag, formula.text
+
+
+def _from_katex(element: Element, depth: int) -> str:
+    children = [child for child in element if isinstance(child, Element)]
+    if element.attr("hidden") is not None or "display:none" in styles.declared_on(element).replace(" ", ""):
+        return ""
+    if not children or depth > _MAX_DEPTH:
+        return element.text.replace("\u200b", "")
+    kind = next(filter(element.has_class, ("mfrac", "msupsub", "sqrt", "op-limits")), None)
+    if kind is None or (stack := element.select_one(".vlist")) is None:
+        return "".join(_from_katex(child, depth + 1) for child in children)
+    # KaTeX stacks the parts from the bottom up.
+    parts = [part for row in stack if isinstance(row, Element) and (part := _from_katex(row, depth + 1))]
+    match kind, parts:
+        case "mfrac", [below, above]:
+            return rf"\frac{{{above}}}{{{below}}}"
+        case "msupsub", [below, above]:
+            return f"_{{{below}}}^{{{above}}}"
+        case "msupsub", [script]:
+            return f"{'_' if children[0].has_class('vlist-t2') else '^'}{{{script}}}"
+        case "op-limits", [below, operator, *above]:
+            return f"{operator}_{{{below}}}" + "".join(f"^{{{limit}}}" for limit in above)
+        case "sqrt", _ if children[0].has_class("root"):
+            radicand = "".join(_from_katex(child, depth + 1) for child in children[1:])
+            return rf"\sqrt[{''.join(parts)}]{{{radicand}}}"
+        case "sqrt", _:
+            return rf"\sqrt{{{''.join(parts)}}}"
+    return "".join(parts)
 
 
 def _is_picture_of_formula(image: Element) -> bool:

@@ -11,7 +11,7 @@ LINE_BREAK = "\0n"
 SEAM = "\0s"
 _SEAM_BETWEEN_WORDS = re.compile(
     r"""\0s(?:
-        (?<=[^\s(\["'“/@\#.-]\0s)(?=[A-ZÀ-ÞА-ЯĐ$€£¥(])
+        (?<=[^\s(\["'“/@\#.-]\0s)(?=[A-ZÀ-ÞА-ЯĐ$€£¥]|\((?!\0s|\)))
       | (?<=[a-zà-ÿа-я:)\d]\0s)(?=\d)
     )""",
     re.VERBOSE,
@@ -36,7 +36,7 @@ def decorate(tag: str, raw: str, *, has_link: bool) -> str:
     if tag in ("sup", "sub"):
         text = _script("^" if tag == "sup" else "_", text, has_link)
     elif tag in ("del", "s", "strike"):
-        text = f"~~{text}~~"
+        text = struck(text)
     elif tag == "q":
         text = f"“{text}”"
     else:
@@ -44,7 +44,13 @@ def decorate(tag: str, raw: str, *, has_link: bool) -> str:
     return _padded_like(raw, text)
 
 
+def struck(text: str) -> str:
+    return f"~~{text.replace('~~', '')}~~"
+
+
 def _script(sign: str, text: str, has_link: bool) -> str:
+    if "[^" in text:
+        return text[1:-1] if text.startswith(("[[^", "([^")) and text[-1] in "])" else text
     if text[0] == "[" or text in _NOT_AN_EXPONENT or not (any(map(str.isalnum, text)) or text in "+-−"):
         return text
     if has_link:

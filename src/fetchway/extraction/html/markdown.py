@@ -1,10 +1,10 @@
 """Writes the chosen blocks as Markdown."""
 
-from collections import Counter
 from collections.abc import Iterable
 
 from fetchway.extraction import markup
 from fetchway.extraction.cleaning import clean
+from fetchway.extraction.html import lists, notes
 from fetchway.extraction.html.layout import HEADING_LEVELS, LISTS, Layout
 
 _MAX_NESTING = 10
@@ -35,7 +35,8 @@ class _Writer:
         # For each box met so far: the list items and quotes around it, and the heading that it is part of.
         self.contexts: dict[int, tuple[tuple[int, ...], int]] = {0: ((), 0)}
         self.indents: dict[int, str] = {}
-        self.numbers = _item_numbers(layout)
+        self.numbers = lists.item_markers(layout)
+        self.self_numbered: dict[int, bool] = {}
         self.last_frames: tuple[int, ...] = ()
         self.last_heading = 0
         self.last_tag = ""
@@ -47,6 +48,10 @@ class _Writer:
             return
         frames, heading = self._context(block.box)
         tag = self.layout.boxes[block.box].tag
+        if frames and frames[-1] in self.numbers and frames[-1] not in self.indents:
+            text = text if heading else self._without_marker(text, frames[-1])
+            if not text:
+                return
         if block.preformatted:
             heading = 0
         elif heading and len(block.text) <= _MAX_HEADING_LENGTH:
@@ -61,6 +66,14 @@ class _Writer:
         separator = self._separator(frames, tag) if self.pieces else ""
         self._append(separator, self._framed(text, frames) if frames else text, index)
         self.last_frames, self.last_heading, self.last_tag = frames, heading, tag
+
+    def _without_marker(self, text: str, item: int) -> str:
+        box = self.layout.boxes[item]
+        if text[0].isdecimal() and box.parent not in self.self_numbered:
+            self.self_numbered[box.parent] = lists.numbers_itself(box.element)
+        is_set_apart = self.self_numbered.get(box.parent, False)
+        rest = lists.without_marker(text, self.numbers[item], is_set_apart=is_set_apart)
+        return rest if rest or box.end - box.start > 1 else text
 
     def _append(self, separator: str, text: str, index: int) -> None:
         self.offsets[index] = self.length + len(separator)
@@ -78,7 +91,8 @@ class _Writer:
             if tag in HEADING_LEVELS:
                 heading = index
             elif len(frames) < _MAX_NESTING and (
-                tag == "blockquote" or (tag == "li" and not is_card(self.layout, index))
+                tag == "blockquote"
+                or (tag == "li" and not (is_card(self.layout, index) or _is_note(self.layout, index)))
             ):
                 frames = (*frames, index)
             self.contexts[index] = (frames, heading)
@@ -134,25 +148,14 @@ def is_card(layout: Layout, index: int) -> bool:
     return box.end - box.start > 3 and index not in (first, layout.boxes[first].parent)
 
 
+def _is_note(layout: Layout, item: int) -> bool:
+    return notes.LABELLED.match(layout.blocks[layout.boxes[item].start].text) is not None
+
+
 def _is_sublist(layout: Layout, item: int) -> bool:
     """Whether an item's list stands straight inside another list, which browsers show as nested."""
     holder = layout.boxes[layout.boxes[item].parent]
     return holder.tag in LISTS and layout.boxes[holder.parent].tag in LISTS
-
-
-def _item_numbers(layout: Layout) -> dict[int, int]:
-    numbers: dict[int, int] = {}
-    latest: Counter[int] = Counter()
-    for index, box in enumerate(layout.boxes):
-        if box.tag == "li" and (holder := layout.boxes[box.parent]).tag == "ol":
-            stated = box.element.attr("value") or (
-                None if box.parent in latest else holder.element.attr("start")
-            )
-            is_stated = stated and stated.isdecimal() and len(stated) < 10
-            numbers[index] = latest[box.parent] = (
-                int(stated) if stated and is_stated else latest[box.parent] + 1
-            )
-    return numbers
 
 
 def _anchors(layout: Layout, offsets: dict[int, int]) -> dict[str, int]:

@@ -8,6 +8,7 @@ from fetchway.extraction import media, urls
 from fetchway.extraction.extracted import Extracted, Kind, Options
 from fetchway.extraction.html import challenge, metadata, products
 from fetchway.extraction.html.credits import find_credits
+from fetchway.extraction.html.frames import resolve_addresses
 from fetchway.extraction.html.furniture import Furniture
 from fetchway.extraction.html.markdown import write_with_offsets
 from fetchway.extraction.html.omissions import find_omissions
@@ -25,6 +26,7 @@ def read_html(content: bytes | str, content_type: str | None, options: Options, 
     document = parse(content, content_type)
     base = document.base_url(options.url or "")
     furniture = None if options.full else Furniture(document)
+    resolve_addresses(document, base)
     page = visible_page(document, full=options.full, resolve=urls.resolver(base) if options.links else None)
     written, anchors, offsets = _content(page, options, base, select)
     # Rarely needed, so it is cheaper to parse again than to keep every page's scripts at hand.

@@ -1,8 +1,9 @@
-"""Just enough CSS to know what a page's own styles hide."""
+"""Just enough CSS to know what a page's own styles hide, strike or keep in lines."""
 
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import islice
 
 from turbohtml import Element
 from turbohtml.cssom import StyleDeclaration
@@ -58,6 +59,12 @@ _PART = r"(?:[.#][A-Za-z_][\w-]*+|\[data-[a-z-]++\])"
 _SIMPLE_SELECTOR = re.compile(
     rf"(?:(?:[a-z][a-z0-9]*+|{_PART})(?: > |>| ))?(?:[a-z][a-z0-9]*+)?({_PART}){{1,2}}", re.ASCII
 )
+_STATELESS_SELECTOR = re.compile(
+    rf"(?:(?:[a-z][a-z0-9]*+{_PART}*+|{_PART}++)(?: ?[>+~] ?| |$)){{1,5}}(?<![ >+~])", re.ASCII
+)
+# These elements need no rule to be read rightly.
+_SELF_EVIDENT = re.compile(r"(?:^|[ >])(?:del|s|strike|pre|textarea)(?:[.#][\w.-]+)?$|pre[ >]+code$")
+_MAX_RULES = 30
 _NAME = re.compile(r"[.#\[][\w-]+")
 _SHOWS = re.compile(r"display|visibility|opacity|height|animation")
 
@@ -122,6 +129,29 @@ def _has_its_background_colour(style: dict[str, str]) -> bool:
     if colour in _WHITES:
         return not backgrounds.isdisjoint(_WHITES)
     return colour in backgrounds and _PLAIN_COLOUR.fullmatch(colour) is not None
+
+
+def selectors_declaring(declaration: re.Pattern[str], sheets: Iterable[str]) -> list[str]:
+    """The selectors of the unconditional rules with a declaration. Only those rules are parsed."""
+    selectors = []
+    for sheet in sheets:
+        depth = position = 0
+        for found in islice(declaration.finditer(sheet), _MAX_RULES):
+            if (opening := sheet.rfind("{", position, found.start())) < 0:
+                continue
+            depth += sheet.count("{", position, opening) - sheet.count("}", position, opening)
+            start = max(
+                sheet.rfind("}", position, opening), sheet.rfind("{", position, opening), position - 1
+            )
+            position = opening + 1
+            if depth <= 0 and sheet.find("}", opening, found.start()) < 0:
+                selectors += _COMMENT.sub("", sheet[start + 1 : opening]).rpartition(";")[2].split(",")
+            depth += 1
+    names = dict.fromkeys(" ".join(selector.split()) for selector in selectors)
+    usable = (
+        name for name in names if _STATELESS_SELECTOR.fullmatch(name) and not _SELF_EVIDENT.search(name)
+    )
+    return list(islice(usable, _MAX_SELECTORS))
 
 
 def hiding_selectors(sheets: Iterable[str]) -> list[str]:

@@ -12,6 +12,9 @@ _MAX_COLUMNS = 100
 _MAX_REPEATED_LENGTH = 100
 # Spans and ragged rows may multiply a table's cells by this much. Past it, the cells become paragraphs.
 _MAX_GROWTH = 8
+# Longer code needs lines of its own, which a pipe table cannot give it.
+_MAX_CODE_LINES = 3
+_MAX_INNER_TABLE_LENGTH = 600
 
 
 @dataclass(slots=True)
@@ -26,18 +29,29 @@ _Grid = list[list[_Cell | None]]
 def fold_table(layout: Layout, index: int) -> None:
     """If the table that has just closed holds data, replace its blocks by its caption and one pipe table."""
     table, inner = layout.boxes[index], layout.boxes[index + 1 :]
-    if table.element.attr("role") in ("presentation", "none") or any(box.tag == "table" for box in inner):
+    if table.element.attr("role") in ("presentation", "none"):
+        return
+    nested = [box for box in inner if box.tag == "table"]
+    if nested and not _are_small(nested, layout):
         return
     rows: list[list[_Cell]] = []
     captions: list[Block] = []
-    for box in inner:
-        if box.tag == "tr":
+    in_nested: set[int] = set()
+    for position, box in enumerate(inner, index + 1):
+        if nested and (box.tag == "table" or box.parent in in_nested):
+            in_nested.add(position)
+        elif box.tag == "tr":
             rows.append([])
         elif box.tag in ("td", "th") and rows:
             rows[-1].append(_Cell(box, layout.blocks[box.start : box.end]))
         elif box.tag == "caption":
             captions += layout.blocks[box.start : box.end]
     if not _holds_data(rows, inner) or not (grid := _grid(rows)):
+        return
+    if nested and not (_header_depth(grid) or _is_regular(rows, layout.blocks[table.start :])):
+        return
+    if any(_is_long_code(box, layout) for box in inner if box.tag == "pre"):
+        _name_cells(grid)
         return
     link_length = sum(block.link_length for block in layout.blocks[table.start :])
     has_links = any(block.markdown is not block.text for block in layout.blocks[table.start :])
@@ -50,6 +64,40 @@ def fold_table(layout: Layout, index: int) -> None:
         if block <= table.start:
             break
         layout.anchors[position] = (name, table.start)
+
+
+def _are_small(tables: list[Box], layout: Layout) -> bool:
+    return all(
+        table.end - table.start < 30
+        and sum(len(block.text) for block in layout.blocks[table.start : table.end]) < _MAX_INNER_TABLE_LENGTH
+        and table.element.select_one("table, form, h1, h2, h3") is None
+        for table in tables
+    )
+
+
+def _is_regular(rows: list[list[_Cell]], blocks: list[Block]) -> bool:
+    """Tables that lay out a page have ragged rows, or are full of links."""
+    is_linked = 2 * sum(block.link_length for block in blocks) > sum(len(block.text) for block in blocks)
+    return len(set(map(len, rows))) == 1 and not is_linked
+
+
+def _is_long_code(box: Box, layout: Layout) -> bool:
+    lines = layout.blocks[box.start].text.count("\n") - 1
+    return lines > (1 if box.element.has_class("fragment") else _MAX_CODE_LINES)
+
+
+def _name_cells(grid: _Grid) -> None:
+    """The cells stay paragraphs, so each says which column it is from."""
+    if _header_depth(grid) != 1:
+        return
+    names = [" ".join(block.text for block in cell.blocks) if cell else "" for cell in grid[0]]
+    named = {id(cell) for cell in grid[0]}
+    for row in grid[1:]:
+        for name, cell in zip(names, row, strict=True):
+            if cell and cell.blocks and id(cell) not in named and 0 < len(name) <= _MAX_REPEATED_LENGTH:
+                named.add(id(cell))
+                if not (first := cell.blocks[0]).preformatted:
+                    first.text, first.markdown = f"{name}: {first.text}", f"{name}: {first.markdown}"
 
 
 def _holds_data(rows: list[list[_Cell]], inner: list[Box]) -> bool:
@@ -138,13 +186,20 @@ def _cell_text(cell: _Cell, read: Callable[[Block], str], boxes: list[Box]) -> s
     in_list = False
     for block in cell.blocks:
         text = read(block)
-        if block.preformatted:
+        if block.preformatted and boxes[block.box].tag == "table":
+            text = _in_one_line(text)
+        elif block.preformatted:
             lines = block.text.split("\n")[1:-1]
             text = "<br>".join(markup.inline_code(line.rstrip()) for line in lines if line.strip())
         box = boxes[block.box]
         after_item, in_list = in_list, "li" in (box.tag, boxes[box.parent].tag)
         pieces += ("; " if after_item and in_list else " ", text.replace("\n", " "))
     return "".join(pieces[1:])
+
+
+def _in_one_line(pipe_table: str) -> str:
+    rows = (line.strip("| ") for line in pipe_table.split("\n") if not line.startswith("|---"))
+    return "; ".join(row.replace(" | ", ", ").replace(r"\|", "|") for row in rows if row)
 
 
 def _header_depth(grid: _Grid) -> int:

@@ -8,8 +8,8 @@ from itertools import islice
 
 from turbohtml import Comment, Document, Element, Node
 
-from fetchway.extraction.html import styles
-from fetchway.extraction.html.equivalents import retag_by_style
+from fetchway.extraction.html import appearance, styles
+from fetchway.extraction.html.shadow import attach_shadow
 
 _NEVER_TEXT = (
     "script style template svg iframe object embed canvas video audio select textarea datalist noframes "
@@ -48,9 +48,10 @@ class Withheld:
 def remove_unseen(document: Document, body: Element) -> list[Withheld]:
     """Take out scripts, media and hidden elements. The last are returned, in case they are the page."""
     _fill_templates(body)
-    sheets = (style.text for style in document.iter_elements("style") if _applies_on_screen(style))
+    sheets = [style.text for style in document.iter_elements("style") if _applies_on_screen(style)]
     selectors = styles.hiding_selectors(sheets)
     body.remove(_NEVER_TEXT)
+    appearance.rewrite_by_sheets(body, sheets)
     controls = _Controls(body)
     withheld = []
     for element in _hidden_elements(body, selectors):
@@ -87,21 +88,29 @@ def _hidden_elements(body: Element, selectors: list[str]) -> list[Element]:
     classes_only = set(filter(_ONE_CLASS.fullmatch, selectors))
     names = _HIDING_CLASSES | {selector[1:] for selector in classes_only}
     hidden = dict.fromkeys(body.select("[hidden],[popover],noscript,dialog:not([open])"))
-    verdicts: dict[str | None, bool] = {None: False}
+    # For each value of `class`: whether it hides, and what else it tells.
+    verdicts: dict[str, tuple[bool, appearance.Rewrite | None]] = {}
+    rewrites = []
     for element in body.iter_elements():
-        classes = element.attr("class")
-        if (suspect := verdicts.get(classes)) is None and classes is not None:
+        if not (classes := element.attr("class")):
+            continue
+        if (verdict := verdicts.get(classes)) is None:
             is_named = not names.isdisjoint(classes.split()) or _is_for_screen_readers(classes)
-            suspect = verdicts[classes] = is_named and not _SHOWN_ON_WIDE_SCREENS.search(classes)
-        if suspect:
+            is_hidden = is_named and not _SHOWN_ON_WIDE_SCREENS.search(classes)
+            verdict = verdicts[classes] = (is_hidden, appearance.rewrite_for(classes))
+        if verdict[0]:
             hidden[element] = None
+        elif verdict[1]:
+            rewrites.append((verdict[1], element))
     if others := [selector for selector in selectors if selector not in classes_only]:
         hidden.update(dict.fromkeys(body.select(",".join(others))))
     for element in body.select("[style]"):
         style = styles.declared_on(element)
-        retag_by_style(element, style)
         if styles.hides(style) and not (styles.only_resets_font(style) and _sets_font_again(element)):
             hidden[element] = None
+        appearance.rewrite_by_style(element, style)
+    for rewrite, element in rewrites:
+        rewrite(element)
     return list(hidden)
 
 
@@ -178,9 +187,10 @@ def _opens_its_neighbour(label: Element, panel: Element, after: Element | None) 
 def _fill_templates(body: Element) -> None:
     """Do what the browser would: attach shadow trees, and move React's streamed parts into their slots."""
     slots = {}
-    for template in list(body.iter_elements("template")):
-        if template.attr("shadowrootmode"):
-            template.replace_with(*[node for fragment in template for node in fragment])
+    # Inner shadow trees first, so that each slot is filled by its own host.
+    for template in reversed(list(body.iter_elements("template"))):
+        if template.attr("shadowrootmode") or template.attr("shadowroot"):
+            attach_shadow(template)
         elif name := template.attr("id"):
             slots[name] = template
     for segment in body.select("[hidden][id*='S:']") if slots else ():

@@ -9,6 +9,7 @@ from fetchway.extraction.html import code, inline
 from fetchway.extraction.html.draft import Draft
 from fetchway.extraction.html.layout import HEADING_LEVELS, Block, Box, Layout
 from fetchway.extraction.html.tables import fold_table
+from fetchway.extraction.html.tabs import label_panels
 from fetchway.extraction.urls import Resolver
 
 # Plain integers, since an enum's members take several times longer to look up.
@@ -25,11 +26,18 @@ _TAGS = {
 _ROLES = {tag: role for role, tags in _TAGS.items() for tag in tags.split()}
 _ALWAYS_APART = frozenset({"a", "button", "time", "label"})
 _EMPTY_BUT_NEEDED = frozenset({"td", "th", "tr"})
+_STRUCK = frozenset({"del", "s", "strike"})
+# Declarations in Sphinx, Doxygen, Javadoc, rustdoc and Texinfo, whose spans touch as they do in code.
+_SIGNATURE = (
+    ".sig, dt[id], .memname, .memItemLeft, .memItemRight, .paramtype, .paramname, .code-header, "
+    "[class*=signature], .def-line, .funcsynopsis *"
+)
 _DISCLOSURE = re.compile("accordion|faq|question|collaps", re.IGNORECASE)
 
 
 def walk(root: Element, *, full: bool = False, resolve: Resolver | None = None) -> Layout:
     """The layout of a tree. Without `full`, buttons are passed over; `resolve` turns links on."""
+    label_panels(root)
     return _Walker(root, full, resolve).run()
 
 
@@ -40,11 +48,13 @@ class _Walker:
         self.layout = Layout(boxes=[Box(root, "body", 0, 0, label="body")])
         self.box = 0
         self.draft = Draft(resolve)
+        self._signature: tuple[Box | None, bool] = (None, False)
 
     def run(self) -> Layout:
         """Walk with a stack rather than by recursion. The common cases are inline, since calls are slow."""
         blocks, boxes, anchors = self.layout.blocks, self.layout.boxes, self.layout.anchors
         draft, pieces = self.draft, self.draft.pieces
+        awaited_notes = draft.awaited_notes
         # For each open element: its later siblings, role and tag, and the pieces and blocks before it.
         stack: list[tuple[Iterator[Node], int, str, int, int]] = []
         nodes = iter(boxes[0].element)
@@ -76,10 +86,14 @@ class _Walker:
                     draft.opener = ""
                     parent, self.box = self.box, len(boxes)
                     boxes.append(Box(node, tag, parent, len(blocks)))
+                    if name in awaited_notes:
+                        draft.start_note(name)
                 else:
+                    if name in awaited_notes:
+                        draft.start_note(name)
                     if not pieces:
                         draft.opener = f"{tag} {node.attr('class', '')}"
-                    elif after_element:
+                    elif after_element and not self._is_in_signature():
                         pieces.append(" " if tag in _ALWAYS_APART else inline.SEAM)
                     if role == _LINK:
                         role = self._open_link(node)
@@ -100,16 +114,29 @@ class _Walker:
                     draft.close_link()
                 elif role == _DECORATED and block_count == len(blocks):
                     draft.decorate(tag, first_piece)
-        self._end_block()
+                elif tag in _STRUCK:
+                    self._strike_blocks(block_count + bool(first_piece))
+        self._end_block(is_last=True)
         boxes[0].end = len(blocks)
         return self.layout
 
+    def _is_in_signature(self) -> bool:
+        box = self.layout.boxes[self.box]
+        if self._signature[0] is not box:
+            self._signature = (box, box.element.matches(_SIGNATURE))
+        return self._signature[1]
+
+    def _strike_blocks(self, first: int) -> None:
+        for block in self.layout.blocks[first:]:
+            if not block.preformatted:
+                block.text, block.markdown = inline.struck(block.text), inline.struck(block.markdown)
+
     def _special_role(self, element: Element, tag: str) -> int:
         if tag == "code":
-            stands_alone = (
-                not self.draft.pieces and element.next_sibling is None and code.is_multiline(element)
-            )
-            return self._add_code(element) if stands_alone else _DECORATED
+            if not self.draft.pieces and _ends_its_line(element) and code.is_multiline(element):
+                return self._add_code(element)
+            # Older Sphinx sets each part of a dotted name as code of its own.
+            return _INLINE if "desc" in element.attr("class", "") and self._is_in_signature() else _DECORATED
         if tag in ("pre", "xmp", "listing"):
             return self._add_code(element)
         if tag == "table":
@@ -137,7 +164,7 @@ class _Walker:
         if len(self.draft.pieces) == 1 and fence.startswith(f"```{self.draft.pieces[0].lower()}\n"):
             # A badge that names the language, as the fence does.
             self.draft.pieces.clear()
-        self._end_block()
+        self._end_block(is_last=True)
         if fence:
             blocks, boxes = self.layout.blocks, self.layout.boxes
             if name := element.attr("id"):
@@ -166,10 +193,20 @@ class _Walker:
 
     def _open_link(self, element: Element) -> int:
         href = element.attr("href")
-        if not href and (name := element.attr("name")):
-            self.layout.anchors.append((name, len(self.layout.blocks)))
-        return _LINK if href is not None and self.draft.open_link(href) else _INLINE
+        if name := element.attr("name"):
+            if not href:
+                self.layout.anchors.append((name, len(self.layout.blocks)))
+            if name in self.draft.awaited_notes:
+                self.draft.start_note(name)
+        return _LINK if href is not None and self.draft.open_link(element, href) else _INLINE
 
-    def _end_block(self) -> None:
-        if block := self.draft.finish(self.box):
+    def _end_block(self, *, is_last: bool = False) -> None:
+        if block := self.draft.finish(self.box, is_last=is_last):
             self.layout.blocks.append(block)
+
+
+def _ends_its_line(element: Element) -> bool:
+    after = element.next_sibling
+    if isinstance(after, Text) and after.data.isspace():
+        after = after.next_sibling
+    return after is None or (isinstance(after, Element) and _ROLES.get(after.tag) == _BOX)

@@ -1,0 +1,69 @@
+"""Moves each tab's label to the top of its panel."""
+
+from itertools import islice
+
+from turbohtml import Element, Text
+
+from fetchway.extraction.cleaning import one_line
+
+_BARS = "[role=tablist], .tabbed-labels, .nav-tabs, .nav-pills, .tabs, .tab-nav, .tab-buttons"
+_PANELS = "[role=tabpanel], .tabbed-block, .tab-pane, .tab-panel, .vp-code-group > .blocks > *"
+_TARGETS = ("aria-controls", "data-bs-target", "data-target", "href")
+_MAX_LABEL_LENGTH = 100
+_MAX_BARS = 500
+
+
+def label_panels(body: Element) -> None:
+    taken: set[Element] = set()
+    # Inner groups first, so that an outer one is left with only its own panels.
+    for bar in reversed(body.select(_BARS)[:_MAX_BARS]):
+        if bar.select_one(_PANELS) is not None and bar.attr("role") != "tablist":
+            continue
+        tabs = bar.select("[role=tab]") or bar.select("a, button, label") or bar.select("li")
+        for tab, panel in _pairs(tabs, _panels_near(bar, taken)) if tabs else ():
+            taken.add(panel)
+            label = one_line(tab.text)
+            if 0 < len(label) <= _MAX_LABEL_LENGTH and not _is_in_place(tab, panel):
+                tab.extract()
+                if label != next(panel.stripped_strings, ""):
+                    _put_label(label, panel)
+
+
+def _panels_near(bar: Element, taken: set[Element]) -> list[Element]:
+    for holder in islice(bar.ancestors, 4):
+        if panels := [panel for panel in holder.select(_PANELS) if panel not in taken]:
+            return panels
+    return []
+
+
+def _pairs(tabs: list[Element], panels: list[Element]) -> list[tuple[Element, Element]]:
+    by_id = {name: panel for panel in panels if (name := panel.attr("id"))}
+    by_label = {name: panel for panel in panels if (name := panel.attr("aria-labelledby"))}
+    pairs = []
+    for tab in tabs:
+        named = (by_id.get((tab.attr(name) or "").rpartition("#")[2]) for name in _TARGETS)
+        panel = next((one for one in named if one is not None), by_label.get(tab.attr("id") or ""))
+        if panel is not None:
+            pairs.append((tab, panel))
+    if pairs:
+        return pairs
+    siblings = [panel for panel in panels if panel.parent == panels[-1].parent]
+    if len(siblings) >= len(tabs) and (len(siblings) == len(tabs) or len(siblings) % len(tabs) == 0):
+        # Groups that share a parent are met from the last to the first.
+        return list(zip(tabs, siblings[-len(tabs) :], strict=True))
+    return list(zip(tabs, panels, strict=True)) if len(panels) == len(tabs) else []
+
+
+def _is_in_place(tab: Element, panel: Element) -> bool:
+    """Accordions use the roles of tabs, with each label already above its panel and often a heading."""
+    if tab.closest("h1, h2, h3, h4, h5, h6") is not None or tab.select_one("h2, h3, h4, h5, h6") is not None:
+        return True
+    return panel in tab.ancestors
+
+
+def _put_label(label: str, panel: Element) -> None:
+    paragraph = Element("p", children=[Text(label)])
+    if panel.tag in ("pre", "code", "table", "ul", "ol"):
+        panel.insert_before(paragraph)
+    else:
+        panel.insert(0, paragraph)

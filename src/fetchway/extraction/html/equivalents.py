@@ -18,9 +18,12 @@ _MAX_ICON_NAME_LENGTH = 40
 
 
 def write_equivalents(body: Element) -> None:
+    images = list(body.iter_elements("img"))
     for element in list(body.iter_elements(tuple(_WRITERS))):
-        if element.parent is not None:
-            _WRITERS[element.tag](element)
+        if element.parent is not None and (write := _WRITERS.get(element.tag)):
+            write(element)
+    for image in images:
+        pictures.write_alternative(image, len(images))
     for element in body.select("[role], [data-cfemail], .cm-content"):
         role = element.attr("role")
         if scrambled := element.attr("data-cfemail"):
@@ -59,7 +62,6 @@ def _name_icon(cell: Element) -> None:
 
 _WRITERS = {
     "td": _name_icon,
-    "img": pictures.write_alternative,
     "svg": pictures.write_labels,
     "input": controls.write_input,
     "textarea": controls.write_textarea,

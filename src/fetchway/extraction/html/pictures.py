@@ -9,17 +9,24 @@ from fetchway.extraction.cleaning import one_line
 
 _MAX_ALT_LENGTH = 400
 _MAX_EMOJI_LENGTH = 8
-_MIN_DESCRIPTION_WORDS = 8
+_MIN_DESCRIPTION_WORDS = 4
+# On a page with more, a picture that stands alone is most often a stock photograph or a teaser.
+_FEW_PICTURES = 6
 _DECORATION = re.compile(
     r"\.(?:png|jpe?g|gif|svg|webp)\b|^https?:|\b(?:logo|flag|avatar|thumbnail|spacer|bullet|divider|decorative)\b"
     r"|^(?:image|img|photo|picture|icon|banner|alt|null|undefined|arrow)[\W\d_]*$",
     re.IGNORECASE,
 )
 _DECORATIVE = "[role=presentation], [role=none], [aria-hidden=true], [class*=avatar], [class*=logo]"
-_INFORMS = re.compile(r"\b(?:chart|graph|diagram|plot|map|table|screenshot|figure|schema)|\d", re.IGNORECASE)
+_INFORMS = re.compile(
+    r"\b(?:(?:flow)?chart|graph|diagram|plot|histogram|schema(?:tic)?)s?\b|^(?:map|table|figure)\b"
+    r"|\d ?(?:%|percent)|[$€£]\d",
+    re.IGNORECASE,
+)
 _WRAPPERS = frozenset({"a", "span", "picture", "b", "strong", "em", "i", "kbd"})
 _INLINE = _WRAPPERS | {"code"}
 _TO_PICTURE = re.compile(r"\.(?:png|jpe?g|gif|svg|webp)(?:\?|$)", re.IGNORECASE)
+_NO_DIAGRAM = "button, [class*=logo], .katex, svg > *"
 _LABELS = ("text", "foreignobject")
 _NOT_DRAWN = (
     "defs, symbol, clipPath, mask, pattern, marker, metadata, title, desc, switch > foreignObject ~ *, "
@@ -28,11 +35,11 @@ _NOT_DRAWN = (
 )
 
 
-def write_alternative(image: Element) -> None:
+def write_alternative(image: Element, picture_count: int) -> None:
     """The image keeps its attributes, so that whatever hides it hides its text too."""
     if not (name := image.attr("alt")) or len(name) > _MAX_ALT_LENGTH or not (name := one_line(name)):
         return
-    if text := name if _is_emoji(name) else _meaning(image, name):
+    if text := name if _is_emoji(name) else _meaning(image, name, picture_count):
         image.tag = "span"
         image.append(Text(text))
 
@@ -41,7 +48,7 @@ def _is_emoji(name: str) -> bool:
     return len(name) <= _MAX_EMOJI_LENGTH and min(name) >= "\u2000" and not any(map(str.isalnum, name))
 
 
-def _meaning(image: Element, name: str) -> str:
+def _meaning(image: Element, name: str, picture_count: int) -> str:
     place, parent = image, image.parent
     while isinstance(parent, Element) and parent.tag in _WRAPPERS and not parent.text.strip():
         place, parent = parent, parent.parent
@@ -49,7 +56,8 @@ def _meaning(image: Element, name: str) -> str:
         return ""
     before, after = _words(place.previous_sibling), _words(place.next_sibling)
     stands_for_words = bool(before.strip() or after.strip()) or parent.tag in ("h2", "h3", "h4", "dt", "th")
-    if not (stands_for_words or _is_description(image, name) or (parent.tag == "li" and place is image)):
+    is_item = parent.tag == "li" and place is image and picture_count <= _FEW_PICTURES
+    if not (stands_for_words or is_item or _is_description(image, name, picture_count)):
         return ""
     is_speck = image.attr("width") in ("0", "1") or image.attr("height") in ("0", "1")
     if is_speck or _DECORATION.search(name) or image.matches(_DECORATIVE) or _is_repeated(name, parent):
@@ -67,10 +75,11 @@ def _words(node: Node | None) -> str:
     return node.text if isinstance(node, Element) and node.tag in _INLINE else ""
 
 
-def _is_description(image: Element, name: str) -> bool:
+def _is_description(image: Element, name: str, picture_count: int) -> bool:
     """Whether a picture on its own says something. Most only repeat a title, or lead to another page."""
     words = name.count(" ") + 1 if name.isascii() else max(name.count(" ") + 1, len(name.encode()) // 7)
-    if words < 3 or (words < _MIN_DESCRIPTION_WORDS and not _INFORMS.search(name)):
+    is_rare = picture_count <= _FEW_PICTURES and words >= _MIN_DESCRIPTION_WORDS
+    if not is_rare and (words < 3 or not _INFORMS.search(name)):
         return False
     link = image.closest("a[href]")
     return link is None or _TO_PICTURE.search(link.attr("href") or "") is not None
@@ -86,17 +95,17 @@ def write_labels(drawing: Element) -> None:
     """Turn a diagram into its labels, one on each line. An icon stays an `svg`, and is removed later."""
     if next(drawing.iter_elements(_LABELS), None) is None:
         return
-    if drawing.attr("aria-hidden") == "true" or drawing.closest("button, [class*=logo], .katex") is not None:
+    if drawing.attr("aria-hidden") == "true" or drawing.closest(_NO_DIAGRAM) is not None:
         return
     drawing.remove(_NOT_DRAWN)
     labels = [label for label in drawing.iter_elements(_LABELS) if label.text.strip()]
     if len(labels) < 2 and (sum(len(label.text.strip()) for label in labels) < 4 or drawing.matches("a *")):
         return
+    for line in drawing.select("tspan[x], tspan[dy]"):
+        line.insert_before(Text(" "))
+    for block in drawing.select("div, p, svg"):
+        block.tag = "span"
+        block.append(Text(" "))
     for label in labels:
-        for line in label.select("tspan[x], tspan[dy]"):
-            line.insert_before(Text(" "))
-        for block in label.select("div, p"):
-            block.tag = "span"
-            block.append(Text(" "))
         label.append(Element("br"))
     drawing.tag = "div"

@@ -49,6 +49,7 @@ class _Walker:
         self.box = 0
         self.draft = Draft(resolve)
         self._signature: tuple[Box | None, bool] = (None, False)
+        self._struck = range(0)
 
     def run(self) -> Layout:
         """Walk with a stack rather than by recursion. The common cases are inline, since calls are slow."""
@@ -127,16 +128,21 @@ class _Walker:
         return self._signature[1]
 
     def _strike_blocks(self, first: int) -> None:
-        for block in self.layout.blocks[first:]:
+        blocks = self.layout.blocks
+        # Blocks that an inner element has struck are passed over, so that nesting costs nothing.
+        done = self._struck if self._struck.start >= first else range(first, first)
+        for block in blocks[first : done.start] + blocks[done.stop :]:
             if not block.preformatted:
                 block.text, block.markdown = inline.struck(block.text), inline.struck(block.markdown)
+        self._struck = range(first, len(blocks))
 
     def _special_role(self, element: Element, tag: str) -> int:
         if tag == "code":
             if not self.draft.pieces and _ends_its_line(element) and code.is_multiline(element):
                 return self._add_code(element)
             # Older Sphinx sets each part of a dotted name as code of its own.
-            return _INLINE if "desc" in element.attr("class", "") and self._is_in_signature() else _DECORATED
+            is_name = "desc" in (element.attr("class") or "") and self._is_in_signature()
+            return _INLINE if is_name else _DECORATED
         if tag in ("pre", "xmp", "listing"):
             return self._add_code(element)
         if tag == "table":

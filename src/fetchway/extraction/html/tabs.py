@@ -1,8 +1,9 @@
 """Moves each tab's label to the top of its panel."""
 
+from collections import defaultdict
 from itertools import islice
 
-from turbohtml import Element, Text
+from turbohtml import Element, Node, Text
 
 from fetchway.extraction.cleaning import one_line
 
@@ -11,16 +12,25 @@ _PANELS = "[role=tabpanel], .tabbed-block, .tab-pane, .tab-panel, .vp-code-group
 _TARGETS = ("aria-controls", "data-bs-target", "data-target", "href")
 _MAX_LABEL_LENGTH = 100
 _MAX_BARS = 500
+_MAX_PANELS = 300
 
 
 def label_panels(body: Element) -> None:
+    if not (bars := body.select(_BARS)[:_MAX_BARS]):
+        return
+    held: defaultdict[Node, list[Element]] = defaultdict(list)
+    for panel in body.select(_PANELS):
+        for holder in islice(panel.ancestors, 8):
+            held[holder].append(panel)
     taken: set[Element] = set()
     # Inner groups first, so that an outer one is left with only its own panels.
-    for bar in reversed(body.select(_BARS)[:_MAX_BARS]):
-        if bar.select_one(_PANELS) is not None and bar.attr("role") != "tablist":
+    for bar in reversed(bars):
+        is_list = bar.attr("role") == "tablist"
+        is_wrapper = bar.select_one("[role=tablist]") is not None if is_list else bar in held
+        if is_wrapper or not (panels := _panels_near(bar, held, taken)):
             continue
         tabs = bar.select("[role=tab]") or bar.select("a, button, label") or bar.select("li")
-        for tab, panel in _pairs(tabs, _panels_near(bar, taken)) if tabs else ():
+        for tab, panel in _pairs(tabs, panels) if tabs else ():
             taken.add(panel)
             label = one_line(tab.text)
             if 0 < len(label) <= _MAX_LABEL_LENGTH and not _is_in_place(tab, panel):
@@ -29,9 +39,9 @@ def label_panels(body: Element) -> None:
                     _put_label(label, panel)
 
 
-def _panels_near(bar: Element, taken: set[Element]) -> list[Element]:
+def _panels_near(bar: Element, held: dict[Node, list[Element]], taken: set[Element]) -> list[Element]:
     for holder in islice(bar.ancestors, 4):
-        if panels := [panel for panel in holder.select(_PANELS) if panel not in taken]:
+        if panels := [panel for panel in held.get(holder, [])[:_MAX_PANELS] if panel not in taken]:
             return panels
     return []
 

@@ -54,6 +54,13 @@ def test_hidden_text_stays_dropped():
     assert "secret" not in SHORT[0].left_out.text
 
 
+def test_a_menu_inside_a_footer_is_counted():
+    menu = '<nav><a href="/r">Refunds</a></nav>'
+    plain = extract(article())
+    nested = extract(article().replace("</footer>", f"{menu}<div hidden>{menu}</div></footer>"))
+    assert nested.omitted - plain.omitted == len("\nRefunds")
+
+
 @pytest.mark.parametrize("made", [SHORT, LONG])
 @pytest.mark.parametrize(
     ("wanted", "found"),

@@ -27,6 +27,9 @@ class Furniture:
         stand_ins = {body: Element("body", dict(body.attrs))}
         for element, parent in removed:
             ancestors = [parent, *parent.ancestors] if parent is not None else []
+            if isinstance(parent, Element) and stand_ins[body] in ancestors:
+                # A menu inside a footer that is already back.
+                parent.append(element)
             if body not in ancestors:
                 continue
             holder = stand_ins[body]
@@ -46,5 +49,5 @@ class Furniture:
                 element.set_text(f"{'#' * level} {element.text}" if element.text.strip() else "")
             else:
                 element.append(Text(" "))
-        lines = (line.strip() for line in clean(root.to_text()).split("\n"))
-        return "\n".join(" ".join(line.split()) for line in lines if line.strip("*-• "))
+        lines = map(" ".join, map(str.split, clean(root.to_text()).split("\n")))
+        return "\n".join([line for line in lines if line.strip("*-• ")])

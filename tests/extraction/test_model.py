@@ -9,7 +9,7 @@ import pytest
 from fetchway.extraction.content import features, grams
 from fetchway.extraction.content.fingerprint import fingerprint
 from fetchway.extraction.content.model import SHIPPED, shipped_model, stored_fingerprint
-from fetchway.extraction.content.selection import is_plain
+from fetchway.extraction.content.plain import is_plain
 from fetchway.extraction.convert import extract
 from fetchway.extraction.html.page import visible_page
 from fetchway.extraction.html.parsing import parse
@@ -33,6 +33,7 @@ def templated(content):
         return f'<ul class="{kind}-list">{"".join(items)}</ul>'
 
     html = (
+        '<meta property="og:site_name" content="Harbour Office">'
         f'<div class="site-header">{links("menu")}</div><div class="page"><div class="post">{content}</div>'
         f'<div class="sidebar">{links("widget")}</div></div>'
         f'<div class="site-footer">{links("legal")}<p>Elsewhere © Harbour Office</p></div>'

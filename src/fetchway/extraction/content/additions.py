@@ -6,7 +6,7 @@ import numpy as np
 
 from fetchway.extraction.content.features import find_headline
 from fetchway.extraction.content.measures import TAG_CODES, Measures
-from fetchway.extraction.content.rules import Mask
+from fetchway.extraction.content.regions import Mask
 from fetchway.extraction.extracted import Kind
 from fetchway.extraction.html.layout import Layout
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fetchway.extraction.content.measures import TAG_CODES, Measures
-from fetchway.extraction.content.rules import Mask
+from fetchway.extraction.content.regions import Mask
 
 # A run with no block this long is labels and values, which products and plans rightly share.
 _MIN_PROSE_BYTES = 60

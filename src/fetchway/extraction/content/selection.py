@@ -8,17 +8,15 @@ from fetchway.extraction.content.additions import add_what_is_needed
 from fetchway.extraction.content.grams import Floats
 from fetchway.extraction.content.measures import TAG_CODES, Measures, measure
 from fetchway.extraction.content.model import Model, shipped_model
+from fetchway.extraction.content.notes import keep_notes
+from fetchway.extraction.content.plain import is_plain
+from fetchway.extraction.content.regions import Mask, by_markup
 from fetchway.extraction.content.repeats import drop_repeats
-from fetchway.extraction.content.rules import Mask, by_markup
 from fetchway.extraction.content.threads import drop_signatures, keep_replies
 from fetchway.extraction.extracted import Kind
 from fetchway.extraction.html.layout import Layout
 from fetchway.extraction.html.page import VisiblePage
 
-# The model learnt from pages built with templates, which bring many classes and meta tags. A page with few of
-# both is not like them, and its markup is simple enough to take at its word.
-_PLAIN_PAGE_CLASSES = 20
-_PLAIN_PAGE_META_TAGS = 7
 # Past this many blocks, the features would take too much memory.
 _MAX_MODEL_BLOCKS = 20_000
 _MIN_KEPT_BYTES = 150
@@ -41,19 +39,8 @@ def select(page: VisiblePage, kind: Kind, model: Model | None = None) -> list[in
             # Manuals are full of terse lists and links, and a missing line costs more than a spare one.
             kept = np.flatnonzero(keep)
             keep[kept[0] : kept[-1]] |= by_markup(layout)[kept[0] : kept[-1]]
+    keep_notes(layout, keep)
     return np.flatnonzero(keep).tolist() or list(range(len(layout.blocks)))
-
-
-def is_plain(page: VisiblePage) -> bool:
-    has_few_tags = len(page.metadata.tags) <= _PLAIN_PAGE_META_TAGS
-    most = _PLAIN_PAGE_CLASSES if has_few_tags else _PLAIN_PAGE_CLASSES // 4
-    kinds = set()
-    for box in page.layout.boxes:
-        if classes := box.element.attr("class"):
-            kinds.add(classes)
-            if len(kinds) > most:
-                return False
-    return True
 
 
 def by_chances(layout: Layout, page: Measures, kind: Kind, chances: Floats) -> Mask:

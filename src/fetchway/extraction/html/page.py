@@ -1,6 +1,9 @@
 """A parsed page, made ready for reading."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, partial
+from urllib.parse import unquote
 
 from turbohtml import Document, Element
 
@@ -13,7 +16,9 @@ from fetchway.extraction.html.visibility import remove_unseen, restore
 from fetchway.extraction.html.walker import walk
 from fetchway.extraction.urls import Resolver
 
-_TAB = "[role=tab], [aria-controls], [data-tab]"
+_CONTENT = "article, main, [role=main]"
+_CONTENTS = "[role=doc-toc], h1 ~ nav:not(header *)"
+_NOTE = "[id]"
 
 
 @dataclass(frozen=True)
@@ -44,11 +49,23 @@ def visible_page(document: Document, *, full: bool = False, resolve: Resolver | 
 
 def _remove_furniture(body: Element) -> None:
     """Drop the site's menus and footers unread: they are nearly a third of a page's elements."""
+    targets = cache(partial(linked_fragments, body))
     for element in list(body.iter_elements(("nav", "footer"))):
-        if element.tag == "footer":
-            is_content = element.closest("article, blockquote, figure, li, main") is not None
-        else:
-            is_content = element.closest("article, main") is not None and element.select_one(_TAB) is not None
-        # An element that was never closed may have swallowed the page.
-        if not is_content and next(element.iter_elements(("h1", "main", "article")), None) is None:
+        if not _may_be_content(element, targets):
             element.extract()
+
+
+def _may_be_content(element: Element, targets: Callable[[], set[str]]) -> bool:
+    # An element that was never closed may have swallowed the page.
+    if next(element.iter_elements(("h1", "main", "article")), None) is not None:
+        return True
+    if element.tag == "nav":
+        return element.closest(_CONTENT) is not None or element.matches(_CONTENTS)
+    if element.closest(f"{_CONTENT}, blockquote, figure, li") is not None:
+        return True
+    return any(note.attr("id") in targets() for note in element.select(_NOTE))
+
+
+def linked_fragments(body: Element) -> set[str]:
+    """The ids that the page's own links lead to."""
+    return {unquote((link.attr("href") or "")[1:]) for link in body.select("a[href^='#']")}

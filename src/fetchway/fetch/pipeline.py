@@ -42,7 +42,7 @@ class FetchPipeline:
     viewer: PageViewer
 
     async def fetch(self, call: Call, arguments: FetchArguments) -> Page:
-        target = urls.parse(arguments.url)
+        target = urls.parse_asked(arguments.url)
         call.url, call.domain = target.url, target.host
         if call.run:
             await self.gates.repeats.check(call, vars(arguments) | {"url": target.written})

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote, urljoin
 
 from fetchway.results import Code, Refused
+from fetchway.rules import slips
 from fetchway.rules.text import one_line
 
 MAX_URL_LENGTH = 8192
@@ -79,7 +80,7 @@ def parse(text: str) -> Target:
     """Reads a URL as people and models write it."""
     if len(text) > MAX_URL_LENGTH:
         raise _invalid(f"The URL is longer than {MAX_URL_LENGTH:,} characters.")
-    text = text.strip().removeprefix("<").removesuffix(">").strip()
+    text = slips.unwrapped(text)
     if _CONTROL.search(text):
         raise _invalid("The URL holds a line break or another control character.")
     if not _SCHEME.match(text):
@@ -96,6 +97,11 @@ def parse(text: str) -> Target:
         pairs = _NEEDS_RECODING.sub(_recode, query).split("&")
         query = "&".join(pair for pair in pairs if not _TRACKING.match(pair))
     return Target(f"{origin}{path}?{query}" if query else origin + path, origin, host, unquote(fragment))
+
+
+def parse_asked(text: str) -> Target:
+    """Reads the URL of a call, which may have been copied out of a sentence, Markdown or HTML."""
+    return parse(slips.mended(text) if len(text) <= MAX_URL_LENGTH else text)
 
 
 def follow(base: Target, location: str) -> Target:
@@ -141,7 +147,10 @@ def keys_of(written: Iterable[str]) -> list[str]:
 
 def without_credentials(text: str) -> str:
     """A URL that was refused, in a form that is safe to log and to show."""
-    return one_line(_CREDENTIALS.sub(r"\1", text[:MAX_URL_LENGTH]), 2000)
+    text = text[:MAX_URL_LENGTH]
+    if "@" in text and "](" in text:  # A Markdown link may hold the URL twice.
+        text = slips.unwrapped(text)
+    return one_line(_CREDENTIALS.sub(r"\1", text), 2000)
 
 
 def is_within(host: str, domains: tuple[str, ...]) -> bool:

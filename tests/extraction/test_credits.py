@@ -19,7 +19,7 @@ def read(html, url="https://harbour.example/tides"):
     [
         *("Published March 4, 2025", "Ada Berg • Mar 4th, 2025 • 5 min read", "4. März 2025", "04.03.2025"),
         *("4 de marzo de 2025", "2025年3月4日", "Ngày 4 tháng 3 năm 2025", "4 марта 2025"),
-        *("Updated May 6, 2025 | Published March 4, 2025", "Last updated on 4 March 2025"),
+        "Updated May 6, 2025 | Published March 4, 2025",
     ],
 )
 def test_date_under_the_headline_outranks_a_comment(line):
@@ -105,3 +105,7 @@ def test_visitor_is_not_the_author(tag):
 )
 def test_title_is_not_the_sites_name(markup):
     assert read(markup + PROSE).title == "Tide tables"
+
+
+def test_day_of_an_update_is_not_the_day_of_publication():
+    assert read(STORY.format("<p>Last updated on 4 March 2025</p>")).published is None

@@ -76,7 +76,6 @@ def find_published(metadata: Metadata, bylines: Bylines, body: Element, url: str
         or _in_time_element(bylines, body, has_own_date=has_own_date)
         or in_address
         or _labelled_anywhere(bylines, is_article=metadata.tags.get("og:type") == "article")
-        or next((shown.readings[0] for shown in near if shown.is_update and len(shown.readings) == 1), None)
     )
 
 

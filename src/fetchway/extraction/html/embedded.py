@@ -3,11 +3,15 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import count
+from typing import NamedTuple
 
 from turbohtml import Document
 
 from fetchway.extraction import markup
 from fetchway.extraction.cleaning import clean, one_line
+from fetchway.extraction.html import flight
 from fetchway.extraction.html.fragments import fragment_to_markdown
 from fetchway.extraction.html.linked_data import Thing, as_list, name_of
 
@@ -21,11 +25,13 @@ _DESCRIBED_TYPES = ("Product", "JobPosting", "Event", "Recipe", "Course")
 
 _STATE_SCRIPT = re.compile(r"""\s*(?:\(?(?:window|self|globalThis)(?:\.|\[["'])_|(?:var|let|const) _)""")
 # A string that is never closed runs to the end, or each escaped quote in it would start another scan.
-_STRING = re.compile(r'"((?:[^"\\]++|\\.?)*+)(?:"(\s*+:)?|\Z)', re.DOTALL)
+_TOKEN = re.compile(r'[\[\]]|"((?:[^"\\]++|\\.?)*+)(?:"(\s*+:)?|\Z)', re.DOTALL)
 _CONTENT_KEY = re.compile(
     r"body|content|text|html|markdown|description|summary|answer|paragraph|children|value|rendered|cooked",
     re.IGNORECASE,
 )
+_PART_KEY = re.compile(rf"{_CONTENT_KEY.pattern}|code|caption|label", re.IGNORECASE)
+_SENTENCE = re.compile(r"[^\sa-z,.;:].*(?:\w[.!?:]|[。！？؟।])[\"”)]?", re.DOTALL)
 _TITLE_KEY = re.compile("title|headline|heading|question")
 _INTERFACE_TEXT = re.compile(r"cookie|javascript|browser|\{\{|\{\w+\}|%s", re.IGNORECASE)
 _CODE = re.compile(r"[{};=]")
@@ -34,6 +40,7 @@ _SENTENCE_END = re.compile(r"[.!?](?:\s|$|<)|[。！？؟।]|[\u0e00-\u0e7f] ")
 
 
 def carried_text(document: Document, things: list[Thing], *, links_from: str | None) -> str:
+    """Raises `flight.IncompleteError` where it could give only a part."""
     stated = _from_linked_data(things, links_from)
     return stated if len(stated.encode()) >= _MIN_BYTES else _from_state(document, links_from) or stated
 
@@ -55,33 +62,80 @@ def _from_linked_data(things: list[Thing], links_from: str | None) -> str:
     return _joined([text for text in texts if isinstance(text, str)], links_from)
 
 
+def prose_length(document: Document) -> int:
+    """How much prose a page's state holds, whether or not it can be put together."""
+    sources = _states(document)
+    with suppress(flight.IncompleteError):
+        sources = [stream] if (stream := flight.stream_in(sources)) else sources
+    strings = (string for source in sources for string in _strings_in(source, count(1), may_nest=True))
+    return sum(map(len, {string.text for string in strings if _is_paragraph(string)}))
+
+
+def _states(document: Document) -> list[str]:
+    scripts = ((script.attr("type"), script.text) for script in document.iter_elements("script"))
+    return [source for kind, source in scripts if kind == "application/json" or _STATE_SCRIPT.match(source)]
+
+
 def _from_state(document: Document, links_from: str | None) -> str:
     """The prose in a framework's serialised state. Frameworks differ in shape, but all write JSON strings."""
-    texts: list[str] = []
-    for script in document.iter_elements("script"):
-        source = script.text
-        if script.attr("type") == "application/json" or _STATE_SCRIPT.match(source):
-            texts += _prose_in(source, may_nest=True)
-    text = _joined(texts, links_from)
+    states = _states(document)
+    if stream := flight.stream_in(states):
+        text = fragment_to_markdown(clean(flight.stream_to_html(stream)), links_from=links_from)
+    else:
+        text = _joined([text for state in states for text in _prose_in(state)], links_from)
     return text if len(text.encode()) >= _MIN_BYTES else ""
 
 
-def _prose_in(source: str, *, may_nest: bool) -> Iterator[str]:
-    key, key_end, title = "", 0, None
-    for found in _STRING.finditer(source):
-        if found[2]:
+class _String(NamedTuple):
+    text: str
+    key: str
+    # Which outermost array holds it, or 0.
+    array: int
+
+
+def _strings_in(source: str, arrays: Iterator[int], *, may_nest: bool) -> Iterator[_String]:
+    key, key_end, depth, array = "", 0, 0, 0
+    for found in _TOKEN.finditer(source):
+        if found[1] is None:
+            depth = max(0, depth + (1 if found[0] == "[" else -1))
+            array = (array or next(arrays)) if depth else 0
+        elif found[2]:
             key, key_end = found[1], found.end()
+        elif may_nest and '\\":' in found[1]:
+            yield from _strings_in(_decoded(found[1]), arrays, may_nest=False)
+        else:
+            is_keyed = found.start() - key_end < 3 and "[" not in source[key_end : found.start()]
+            yield _String(_decoded(found[1]), key if is_keyed else "", array)
+
+
+def _is_paragraph(string: _String) -> bool:
+    text, key, _ = string
+    return _is_prose(text) and bool(not key or _CONTENT_KEY.search(key) or _TAG.search(text))
+
+
+def _prose_in(source: str) -> Iterator[str]:
+    """Long paragraphs show where the text is. What stands among them belongs to it, however short."""
+    strings = list(_strings_in(source, count(1), may_nest=True))
+    prose = {index for index, string in enumerate(strings) if _is_paragraph(string)}
+    if not prose:
+        return
+    keys = {strings[index].key for index in prose} - {""}
+    arrays = {strings[index].array for index in prose} - {0}
+    first, last, title = min(prose), max(prose), None
+    for index, (text, key, array) in enumerate(strings):
+        if not text.strip():
             continue
-        is_keyed = found.start() - key_end < 3
-        if is_keyed and _TITLE_KEY.fullmatch(key):
-            title = _decoded(found[1])
-        elif len(found[1]) >= _MIN_PROSE_BYTES // 3:
-            text = _decoded(found[1])
-            if may_nest and '":' in text:
-                yield from _prose_in(text, may_nest=False)
-            elif _is_prose(text) and (_CONTENT_KEY.search(key) or not is_keyed or _TAG.search(text)):
-                yield from filter(None, (title, text))
-                title = None
+        is_among = array in arrays or first < index < last
+        if _TITLE_KEY.fullmatch(key):
+            if title and is_among:
+                yield title
+            title = text
+        elif index in prose or (is_among and (_SENTENCE.fullmatch(text) or _TAG.search(text))):
+            yield from filter(None, (title, text))
+            title = None
+        elif array in arrays and (key in keys or (" " in text and (not key or _PART_KEY.search(key)))):
+            # A piece of a sentence, a list or a code sample, whose place only the page's code knows.
+            raise flight.IncompleteError
 
 
 def _decoded(literal: str) -> str:
@@ -100,12 +154,15 @@ def _is_prose(text: str) -> bool:
 
 
 def _joined(texts: list[str], links_from: str | None) -> str:
-    converted = (
-        fragment_to_markdown(clean(text), links_from=links_from) if _TAG.search(text) else _plain(clean(text))
-        for text in list(dict.fromkeys(texts))[:_MAX_STRINGS]
-    )
-    return "\n\n".join(dict.fromkeys(filter(None, converted)))
+    distinct = dict.fromkeys(texts)
+    if len(distinct) > _MAX_STRINGS:
+        raise flight.IncompleteError
+    return "\n\n".join(dict.fromkeys(filter(None, (as_markdown(text, links_from) for text in distinct))))
 
 
-def _plain(text: str) -> str:
+def as_markdown(stated: str, links_from: str | None) -> str:
+    """A string of data, which may be HTML, Markdown or plain text."""
+    text = clean(stated)
+    if _TAG.search(text) and "```" not in text:
+        return fragment_to_markdown(text, links_from=links_from)
     return text.strip() if "\n" in text else markup.paragraph(one_line(text))

@@ -30,6 +30,8 @@ class Metadata:
     types: frozenset[str]
     # Papers repeat a tag for each author.
     cited_authors: tuple[str, ...] = ()
+    # The sources of the page's JSON scripts.
+    data_scripts: tuple[str, ...] = ()
 
     @cached_property
     def subjects(self) -> list[Thing]:
@@ -67,9 +69,12 @@ def read_metadata(document: Document) -> Metadata:
     """Read this before scripts are removed from the tree."""
     tags: dict[str, str] = {}
     cited: dict[str, list[str]] = {tag: [] for tag in _CITED_AUTHOR_TAGS}
-    title = None
-    for element in document.iter_elements(("meta", "title")):
-        if element.tag == "title":
+    title, data_scripts = None, []
+    for element in document.iter_elements(("meta", "title", "script")):
+        if element.tag == "script":
+            if element.attr("type") == "application/json":
+                data_scripts.append(element.text)
+        elif element.tag == "title":
             if title is None and element.closest("svg") is None:
                 title = short_field(element.text)
         elif content := element.attr("content"):
@@ -87,6 +92,7 @@ def read_metadata(document: Document) -> Metadata:
         things=things,
         types=frozenset().union(*map(types_of, things)),
         cited_authors=tuple(max(cited.values(), key=bool)[:50]),
+        data_scripts=tuple(data_scripts),
     )
 
 

@@ -4,9 +4,11 @@ from collections.abc import Callable
 
 from turbohtml import Document
 
-from fetchway.extraction.html import embedded, products
+from fetchway.extraction.cleaning import short_field
+from fetchway.extraction.html import embedded, flight, products, redirects
 from fetchway.extraction.html.markdown import write
 from fetchway.extraction.html.page import VisiblePage, visible_page
+from fetchway.extraction.html.replies import unshown_replies
 from fetchway.extraction.html.shells import is_waiting, shell_lines
 from fetchway.results import Code, Refused
 
@@ -16,9 +18,13 @@ _RUNNABLE = "script:not([type]), script[type=module], script[type*=javascript], 
 
 
 def complete(text: str, page: VisiblePage, source: Callable[[], Document], *, links_from: str | None) -> str:
-    if len(text) < _MAX_SHELL_LENGTH and (lines := shell_lines(page.layout)) is not None:
-        return _fill_shell(source(), page, text, lines, links_from)
-    return text
+    lines = shell_lines(page.layout) if len(text) < _MAX_SHELL_LENGTH else None
+    shows_post = lines is None or (
+        any(line not in text.partition("\n")[0] for line in lines) and not is_waiting(lines)
+    )
+    if shows_post and (replies := unshown_replies(page, links_from=links_from)):
+        return f"{text}\n\n{replies}".lstrip()
+    return text if lines is None else _fill_shell(source(), page, text, lines, links_from)
 
 
 def _fill_shell(
@@ -26,7 +32,12 @@ def _fill_shell(
 ) -> str:
     """The text of a page with almost no prose: what it carries as data, else the little that it shows."""
     is_empty = is_waiting(lines) or not (lines or text.startswith("#") or text.count("\n") > 2)
-    carried = embedded.carried_text(source, page.metadata.things, links_from=links_from)
+    try:
+        carried = embedded.carried_text(source, page.metadata.things, links_from=links_from)
+    except flight.IncompleteError:
+        if not products.the_product(page.metadata) and embedded.prose_length(source) > 2 * len(text):
+            raise _needs_javascript(source) from None
+        carried = ""
     if len(carried) > (0 if is_empty else 2 * len(text)):
         shown = [] if is_empty else [part for part in text.split("\n\n") if part not in carried]
         return "\n\n".join([*shown, carried])
@@ -34,12 +45,16 @@ def _fill_shell(
         return "" if is_empty else text
     has_empty_root = len(lines) < 2 and source.select_one(_APPLICATION_ROOT) is not None
     if (is_empty or has_empty_root) and source.select_one(_RUNNABLE):
-        raise Refused(
-            Code.NEEDS_JAVASCRIPT,
-            "The page is an empty shell that its scripts fill in. "
-            'Look for another source, or have the operator add "browser" to the setting fetchers.',
-        )
+        raise _needs_javascript(source)
     return text or _everything(source)
+
+
+def _needs_javascript(source: Document) -> Refused:
+    reason = "The page is an empty shell that its scripts fill in. "
+    if target := redirects.scripted_target(source) or redirects.target_without_scripts(source):
+        reason += f"It points to {short_field(target)}. "
+    advice = 'Look for another source, or have the operator add "browser" to the setting fetchers.'
+    return Refused(Code.NEEDS_JAVASCRIPT, reason + advice)
 
 
 def _everything(source: Document) -> str:

@@ -217,7 +217,7 @@ def test_list_markers(html, wanted):
     ),
     ('<p><input type="radio"> Day <input type="radio" checked> Night</p>', "[ ] Day [x] Night"),
     ('<p><span role="checkbox" aria-checked="true"></span>Fuel</p>', "[x] Fuel"),
-    ('<p><input type="checkbox" id="menu-toggle">Menu</p>', "Menu"),
+    ('<p><input type="checkbox" id="menu-toggle"><label for="menu-toggle">Menu</label></p>', "Menu"),
     ("<textarea readonly>port = vik\ndepth = 4</textarea>", "```\nport = vik\ndepth = 4\n```"),
     (
         '<form>Key <input readonly value="k-1"><input value="Name"><input type="password" value="p"></form>',

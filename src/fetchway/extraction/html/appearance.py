@@ -7,7 +7,7 @@ from itertools import islice
 
 from turbohtml import Element, Node, Text
 
-from fetchway.extraction.html import notes, styles
+from fetchway.extraction.html import code, generators, lists, notes, styles
 
 Rewrite = Callable[[Element], None]
 
@@ -17,7 +17,7 @@ _UNSTRUCK = re.compile(r"text-decoration(?:-line)?\s*:\s*none")
 _KEEPS_LINES = re.compile(r"white-space(?:-collapse)?\s*:\s*(?:pre|break-spaces)")
 _KEEPS_SPACES = re.compile(r"white-space\s*:\s*pre(?!-)")
 _LINE_THROUGH = re.compile("line-through")
-_MAY_TELL = re.compile(r"strik|through|price|crossed|pre-|-pre|note|fn|fragment")
+_MAY_TELL = re.compile(r"strik|through|price|crossed|pre-|-pre|note|fn|foot|mono")
 _STRUCK_CLASS = re.compile(
     r"(?:^|\s)(?!\S*(?::|\bno-|\bnot-))(?:\S*(?:line-?through|strike-?(?:through|out)|crossed-?out)"
     r"|(?:\S*(?:text|price|is)[-_]*)?strike[dn]?|strike[d]?[-_]*price)(?!\S)"
@@ -25,7 +25,10 @@ _STRUCK_CLASS = re.compile(
 _FORMER = "(?:old|was|before|previous|former|original|compare(?:[-_]?at)?)"
 _FORMER_PRICE_CLASS = re.compile(rf"(?<![a-z]){_FORMER}[-_]*price|price[-_]*{_FORMER}(?![a-z])")
 _LINES_CLASS = re.compile(r"(?:^|\s)(?:whitespace-pre|(?:\w+-)?pre-(?:wrap|line)|whitespace-pre-\w+)(?!\S)")
-_MARK_CLASS = re.compile(r"foot-?note|noteref|(?<![a-z])fn(?:-?ref)?(?![a-z])")
+_MARK_CLASS = re.compile(
+    r"(?:foot|side|end|margin)-?note|noteref|(?:big|little)foot|(?<![a-z])fn(?:-?ref)?(?![a-z])"
+)
+_OWN_SPACING = "pre, code, [style*='white-space:normal'], [style*='white-space: normal']"
 _AMOUNT = re.compile(r"\d[\d.,]*")
 _MAX_PRICE_LENGTH = 40
 _MAX_LINE_BREAKS = 5000
@@ -33,44 +36,54 @@ _MAX_LINE_BREAKS = 5000
 
 def rewrite_by_style(element: Element, style: str) -> None:
     """Editors export exponents, code and deletions as styled spans and divs."""
-    if element.tag == "span" and (shift := _SHIFTED.search(style)):
+    style = style.lower()
+    if element.tag in ("ol", "ul"):
+        lists.retag_by_style(element, style)
+    elif element.tag == "span" and (shift := _SHIFTED.search(style)):
         element.tag = shift[1][:3]
     elif element.tag == "div" and "monospace" in style and _KEEPS_SPACES.search(style):
         element.tag = "pre"
     elif _KEEPS_LINES.search(style):
         _keep_lines(element)
-    if _STRUCK.search(style.lower()):
-        _strike(element)
+    if "monospace" in style:
+        code.mark_numbered_lines(element)
+    if _STRUCK.search(style):
+        strike(element)
 
 
 def rewrite_by_sheets(body: Element, sheets: list[str]) -> None:
-    for pattern, rewrite in ((_LINE_THROUGH, _strike), (_KEEPS_LINES, _keep_lines)):
+    for pattern, rewrite in ((_LINE_THROUGH, strike), (_KEEPS_LINES, _keep_lines)):
         if selectors := styles.selectors_declaring(pattern, sheets):
             for element in body.select(",".join(selectors)):
                 rewrite(element)
+    if next(body.iter_elements("ol"), None) is not None:
+        lists.type_by_sheets(body, sheets)
 
 
 @lru_cache(maxsize=4096)
 def rewrite_for(classes: str) -> Rewrite | None:
     """What the names of classes tell, for the style sheets that are not fetched."""
+    if rewrite := generators.REWRITES.get(classes.partition(" ")[0]):
+        return rewrite
     if not _MAY_TELL.search(classes := classes[:300].lower()):
         return None
     if _STRUCK_CLASS.search(classes):
-        return _strike
+        return strike
     if _FORMER_PRICE_CLASS.search(classes):
         return _strike_former_price
     if _LINES_CLASS.search(classes):
         return _keep_lines
     if _MARK_CLASS.search(classes):
         return _write_mark
-    return _write_doxygen_code if classes == "fragment" else None
+    return code.mark_numbered_lines if "mono" in classes else None
 
 
-def _strike(element: Element) -> None:
+def strike(element: Element) -> None:
     if element.closest("del, s, strike, pre") is not None or _UNSTRUCK.search(styles.declared_on(element)):
         return
-    for part in element.select("td, th") if element.tag in ("tr", "tbody", "table") else [element]:
-        if len(part) and part.tag not in ("ul", "ol"):
+    is_group = element.tag in ("tr", "tbody", "table", "ul", "ol")
+    for part in element.select("td, th, li") if is_group else [element]:
+        if len(part):
             part.wrap_children(Element("del"))
 
 
@@ -82,18 +95,20 @@ def _strike_former_price(element: Element) -> None:
         return
     for holder in islice(element.ancestors, 2):
         if set(_AMOUNT.findall(" ".join(islice(holder.stripped_strings, 30)))) - set(amounts):
-            _strike(element)
+            strike(element)
             return
 
 
 def _keep_lines(element: Element) -> None:
     if element.closest("pre") is not None or not (count := element.text.strip().count("\n")):
         return
-    if element.tag in ("code", "samp", "tt") or element.has_class("font-mono") or count > _MAX_LINE_BREAKS:
+    is_code = element.tag in ("code", "samp", "tt") or element.has_class("font-mono")
+    is_aligned = _KEEPS_SPACES.search(styles.declared_on(element)) and "  " in element.text.strip()
+    if is_code or count > _MAX_LINE_BREAKS or (is_aligned and element.tag in ("div", "p")):
         element.tag = "pre"
         return
     for node in [node for node in element.descendants if isinstance(node, Text) and "\n" in node.data]:
-        if isinstance(parent := node.parent, Element) and parent.closest("pre, code") is None:
+        if isinstance(parent := node.parent, Element) and parent.closest(_OWN_SPACING) is None:
             first, *rest = node.data.split("\n")
             parts: list[Node] = [Text(first)] if first else []
             for line in rest:
@@ -102,17 +117,15 @@ def _keep_lines(element: Element) -> None:
 
 
 def _write_mark(element: Element) -> None:
-    """A footnote's mark that is no link."""
-    if element.tag not in ("sup", "span", "button") or element.matches("a *, :has(a), [class*=bracket]"):
+    """A footnote's mark that is no link, or a note that stands in the middle of its sentence."""
+    if not element.matches("sup, span, button, a:not([href])") or element.matches("a *, [class*=bracket]"):
         return
-    before = element.previous_sibling
-    if before is not None and before.text.strip() and (label := notes.label_in(element.text.strip())):
+    if not any(node.text.strip() for node in islice(element.previous_siblings, 3)):
+        return
+    text = element.text.strip()
+    if (label := notes.label_in(text)) and element.select_one("a") is None:
         element.tag = "span"
         element.text = f"[^{label}]"
-
-
-def _write_doxygen_code(element: Element) -> None:
-    if element.tag == "div" and element.select_one("div.line") is not None:
-        # The tooltips of the names in the code.
-        element.remove(".ttc")
-        element.tag = "pre"
+    elif not label and " " in text and element.matches("span:is(.sidenote, .marginnote, .footnote)"):
+        element.insert(0, Text(" [Note: "))
+        element.append(Text("]"))

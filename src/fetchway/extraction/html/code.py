@@ -25,6 +25,7 @@ _NUMBER_TOKEN = ".m, .mi, .mf, .dv, .hljs-number, .token, .pl-c1, .cm-number"
 _CODE_HOLDER = re.compile(r"code|highlight|source|syntax|listing|blob|mono|white-space: ?pre", re.IGNORECASE)
 _LOOKS_LIKE_CODE = re.compile(
     r"[=;{}]|\w\(|^(?: {2,}|\t|\xa0{2,})\S|^(?:import|from|def|return|#include|\$) "
+    r"|\s--?[a-z]|^[a-z][\w.-]*+:? \S|^(?:# |//|<[a-z/]|\./)|^\w+:$"
 )
 _LINE_TAGS = frozenset({"div", "p", "li", "tr"})
 _LANGUAGE = re.compile(
@@ -102,7 +103,26 @@ def _unnamed_gutter(element: Element) -> set[Element]:
         cells = [cell for one in rows if (cell := next(one.iter_elements(), None)) is not None]
         if len(cells) == len(rows) and _count_up(cells) and not cells[0].matches(_NUMBER_TOKEN):
             return set(cells)
-    return set()
+    return _bare_numbers(first.parent, element)
+
+
+def _bare_numbers(first: Node | None, listing: Element) -> set[Element]:
+    """Numbers with no row around them. Unlike a number in the code, each holds its own padding."""
+    if not isinstance(first, Element) or first == listing or not first.text[-1].isspace():
+        return set()
+    cells = [first]
+    for node in first.next_siblings:
+        before = node.previous_sibling
+        if isinstance(node, Element) and isinstance(before, Text) and before.data.endswith("\n"):
+            cells.append(node)
+    return set(cells) if len(cells) == listing.text.strip().count("\n") + 1 and _count_up(cells) else set()
+
+
+def mark_numbered_lines(element: Element) -> None:
+    """Make a `pre` of a box whose rows each hold a line number and a line."""
+    is_likely = element.tag == "div" and next(element.stripped_strings, "").isdecimal()
+    if is_likely and element.closest("pre") is None and _unnamed_gutter(element):
+        element.tag = "pre"
 
 
 def _is_gutter(element: Element) -> bool:

@@ -27,7 +27,10 @@ def write_input(control: Element) -> None:
 def write_textarea(control: Element) -> None:
     # Scripts keep templates and data in text areas that their style sheets hide.
     text = control.text.strip()
-    if text and (_is_fixed(control) or not text.startswith(("<", "{", "["))):
+    may_be_store = text.startswith(("<", "{", "[")) and control.matches(
+        ":is([id], [class]):not([rows], [cols])"
+    )
+    if text and (_is_fixed(control) or not may_be_store):
         control.tag = "pre"
 
 
@@ -64,4 +67,5 @@ def _is_seen_box(control: Element) -> bool:
     if styles.hides(styles.declared_on(control)):
         return False
     names = " ".join(control.attr(name) or "" for name in ("class", "id", "name"))
-    return _is_fixed(control) or not _SWITCHES_LAYOUT.search(names)
+    is_labelled = isinstance(after := control.next_sibling, Text) and bool(after.data.strip())
+    return is_labelled or _is_fixed(control) or not _SWITCHES_LAYOUT.search(names)

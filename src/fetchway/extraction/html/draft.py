@@ -6,7 +6,7 @@ from fetchway.extraction.html import inline, notes
 from fetchway.extraction.html.layout import Block
 from fetchway.extraction.urls import Resolver
 
-_PERMALINK_SIGNS = frozenset({"#", "¶", "§", "🔗", "⚓", "↩", "↩︎", "^", "↑"})
+_PERMALINK_SIGNS = frozenset({"◆", "#", "¶", "§", "🔗", "⚓", "↩", "↩︎", "^", "↑"})
 _NO_LINK = -1
 
 
@@ -59,24 +59,30 @@ class Draft:
                 del self.pieces[self._link_start :]
             elif label := notes.label_in(text):
                 self._write_mark(text, label)
+        elif len(self.pieces) == self._link_start + 1 and (label := notes.label_in(self.pieces[-1])):
+            self._write_mark(self.pieces[-1], label)
         self._count_link()
         self._last_link_start, self._link_start = self._link_start, _NO_LINK
 
     def _write_mark(self, text: str, label: str) -> None:
         pieces, start = self.pieces, self._link_start
+        name = self._href.partition("#")[2]
+        before = "".join(piece[-20:] for piece in pieces[max(start - 2, 0) : start])
         if (
-            self._notes
+            name
+            and self._notes
             and start - self._note_start < 200
             and notes.are_trimmings(pieces[self._note_start : start], self._notes[-1])
         ):
             # The note's link back to the text.
             del pieces[start:]
-        elif start and self._link is not None and notes.is_mark(self._link, text, pieces[start - 1]):
+        elif start and self._link is not None and notes.is_mark(self._link, text, before):
             if pieces[start - 1] == " ":
                 pieces[start - 1] = ""
             pieces[start:] = [f"[^{label}]"]
-            self.awaited_notes[self._href.partition("#")[2]] = label
-            if self._href[0] == "#":
+            if name:
+                self.awaited_notes[name] = label
+            if self._href.startswith("#"):
                 self._href = ""
 
     def decorate(self, tag: str, first_piece: int) -> None:

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from turbohtml import Element, Text
 
-from fetchway.extraction.html import controls, frames, pictures, styles
+from fetchway.extraction.html import appearance, code, controls, frames, pictures, styles
 
 _TABLE_ROLES = {
     "table": "table",
@@ -14,6 +14,10 @@ _TABLE_ROLES = {
     "columnheader": "th",
     "rowheader": "th",
 }
+_TELLING = (
+    "[role], [data-cfemail], a[href^='/cdn-cgi/l/email-protection#'], [data-a-strike=true], .cm-content, "
+    "div > div:first-child > code:nth-child(2), div > div:first-child > pre:nth-child(2)"
+)
 _MAX_ICON_NAME_LENGTH = 40
 
 
@@ -24,10 +28,18 @@ def write_equivalents(body: Element) -> None:
             write(element)
     for image in images:
         pictures.write_alternative(image, len(images))
-    for element in body.select("[role], [data-cfemail], .cm-content"):
+    for element in body.select(_TELLING):
         role = element.attr("role")
         if scrambled := element.attr("data-cfemail"):
             _unscramble(element, scrambled)
+        elif role == "deletion" or element.attr("data-a-strike"):
+            appearance.strike(element)
+        elif element.tag == "a" and not role:
+            if element.text.startswith("[email") and element.select_one("[data-cfemail]") is None:
+                _unscramble(element, (element.attr("href") or "").partition("#")[2])
+        elif element.tag in ("code", "pre"):
+            if (row := element.parent) is not None and isinstance(listing := row.parent, Element):
+                code.mark_numbered_lines(listing)
         elif role in ("checkbox", "radio", "switch"):
             controls.write_aria_box(element)
         elif element.has_class("cm-content") and element.select_one(".cm-line") is not None:

@@ -12,6 +12,7 @@ _RENDERED = ".katex, mjx-container, .mwe-math-element, .MathJax, .MathJax_CHTML,
 _PICTURE_CLASSES = re.compile(r"(?<![a-z])(?:(?:quickla|la)?tex|math|equation)(?![a-z])")
 _SOURCES = ("data-math", "data-tex", "data-latex", "data-formula", "data-equation", "data-expr")
 _DRAWN = ",".join([".katex", *(f"[{name}]" for name in _SOURCES)])
+_SURELY_TEX = ".katex, [data-math], [data-tex], [data-latex], [class*=math]"
 _DRAWING = ".katex, .katex-html, mjx-container, .MathJax, svg, img"
 _MAX_DEPTH = 40
 _PATTERNS = {
@@ -61,7 +62,7 @@ def _write_drawn(body: Element) -> None:
         tex = next(filter(None, map(element.attr, _SOURCES)), "")
         if tex in ("", "true", "false", "inline", "display", "block"):
             tex = _from_katex(element, 0) if element.has_class("katex") else ""
-        elif element.text.strip() and not element.matches(f".katex, [data-math], :has({_DRAWING})"):
+        elif element.text.strip() and not element.matches(f"{_SURELY_TEX}, :has({_DRAWING})"):
             continue
         if tex:
             done.update(element.select(_DRAWN))

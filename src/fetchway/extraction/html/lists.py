@@ -5,6 +5,7 @@ from collections import defaultdict
 
 from turbohtml import Element
 
+from fetchway.extraction.html import styles
 from fetchway.extraction.html.layout import Layout
 
 _INTEGER = re.compile(r"\s*([-+]?\d{1,9})(?!\d)")
@@ -13,7 +14,35 @@ _STYLE = re.compile(r"list-style(?:-type)?:[^;]*?(lower|upper)-(alpha|latin|roma
 _CLASS = re.compile(r"\b(lower|upper)-?(alpha|roman)\b")
 _ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40}
 _ROMAN |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
-_OWN_NUMBER = re.compile(r"\(?(\d{1,4}|[a-zA-Z]{1,4})([.):、]|)(?:\s+|$|(?<=、))")
+_OWN_NUMBER = re.compile(
+    r"[(\[]?(\d{1,4}|[a-zA-Z]{1,4})([.):、\]]| [-–—](?= \D)|)(?:\s+|$|(?<=、)|(?<=\d[.)])(?=[A-Z][a-z]))"
+)
+_UNMARKED = re.compile(r"list-style(?:-type)?\s*:\s*(?:none|disc|circle|square)")
+_NUMBERED = re.compile(r"list-style(?:-type)?\s*:[^;]*?(?:decimal|-alpha|-latin|-roman)")
+_IN_SHEETS = {
+    "a": re.compile("lower-(?:alpha|latin)"),
+    "A": re.compile("upper-(?:alpha|latin)"),
+    "i": re.compile("lower-roman"),
+    "I": re.compile("upper-roman"),
+}
+
+
+def retag_by_style(holder: Element, style: str) -> None:
+    if _NUMBERED.search(style):
+        holder.tag = "ol"
+    elif _UNMARKED.search(style):
+        holder.tag = "ul"
+
+
+def type_by_sheets(body: Element, sheets: list[str]) -> None:
+    matches = []
+    for kind, pattern in _IN_SHEETS.items():
+        matches += [(selector, kind) for selector in styles.selectors_declaring(pattern, sheets)]
+    # The longer selector wins, as `ol ol ol` does over `ol ol`.
+    for selector, kind in sorted(matches, key=lambda match: len(match[0])):
+        for element in body.select(selector):
+            if element.tag in ("ol", "li"):
+                element.attrs["type"] = kind
 
 
 def item_markers(layout: Layout) -> dict[int, str]:
@@ -21,8 +50,10 @@ def item_markers(layout: Layout) -> dict[int, str]:
     lists: defaultdict[int, list[int]] = defaultdict(list)
     boxes = layout.boxes
     for index, box in enumerate(boxes):
-        if box.tag == "li" and boxes[box.parent].tag == "ol":
-            lists[box.parent].append(index)
+        if box.tag == "li":
+            holder = boxes[box.parent].parent if boxes[box.parent].tag == "div" else box.parent
+            if boxes[holder].tag == "ol":
+                lists[holder].append(index)
     markers: dict[int, str] = {}
     for holder, items in lists.items():
         # Empty items have no box, but they count.

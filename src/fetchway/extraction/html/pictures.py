@@ -13,8 +13,8 @@ _MIN_DESCRIPTION_WORDS = 4
 # On a page with more, a picture that stands alone is most often a stock photograph or a teaser.
 _FEW_PICTURES = 6
 _DECORATION = re.compile(
-    r"\.(?:png|jpe?g|gif|svg|webp)\b|^https?:|\b(?:logo|flag|avatar|thumbnail|spacer|bullet|divider|decorative)\b"
-    r"|^(?:image|img|photo|picture|icon|banner|alt|null|undefined|arrow)[\W\d_]*$",
+    r"\.(?:png|jpe?g|gif|svg|webp)\b|^https?:|\b(?:logo|avatar|thumbnail|spacer|bullet|divider|decorative)\b"
+    r"|^(?:image|img|photo|picture|icon|banner|alt|null|undefined|arrow)[\W\d_]*$|\w flag$|^flag of",
     re.IGNORECASE,
 )
 _DECORATIVE = "[role=presentation], [role=none], [aria-hidden=true], [class*=avatar], [class*=logo]"
@@ -23,6 +23,7 @@ _INFORMS = re.compile(
     r"|\d ?(?:%|percent)|[$€£]\d",
     re.IGNORECASE,
 )
+_ADMONITION = re.compile(r"\[?(?:warning|caution|danger|important)\]?:?", re.IGNORECASE)
 _WRAPPERS = frozenset({"a", "span", "picture", "b", "strong", "em", "i", "kbd"})
 _INLINE = _WRAPPERS | {"code"}
 _TO_PICTURE = re.compile(r"\.(?:png|jpe?g|gif|svg|webp)(?:\?|$)", re.IGNORECASE)
@@ -57,6 +58,8 @@ def _meaning(image: Element, name: str, picture_count: int) -> str:
     before, after = _words(place.previous_sibling), _words(place.next_sibling)
     stands_for_words = bool(before.strip() or after.strip()) or parent.tag in ("h2", "h3", "h4", "dt", "th")
     is_item = parent.tag == "li" and place is image and picture_count <= _FEW_PICTURES
+    if _ADMONITION.fullmatch(name):
+        stands_for_words = True
     if not (stands_for_words or is_item or _is_description(image, name, picture_count)):
         return ""
     is_speck = image.attr("width") in ("0", "1") or image.attr("height") in ("0", "1")
@@ -82,6 +85,8 @@ def _is_description(image: Element, name: str, picture_count: int) -> bool:
     if not is_rare and (words < 3 or not _INFORMS.search(name)):
         return False
     link = image.closest("a[href]")
+    if is_rare and image.matches("p > a > *"):
+        return True
     return link is None or _TO_PICTURE.search(link.attr("href") or "") is not None
 
 

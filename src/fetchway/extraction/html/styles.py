@@ -54,6 +54,7 @@ _WHITES = frozenset({"white", "#fff", "#ffffff", "rgb(255,255,255)"})
 _MAY_HIDE = re.compile(r"none|hidden|transparent|(?:size|font|opacity): ?[01.]|-\d{3}|9999|clip")
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
 _FOR_EVERY_SCREEN = re.compile(r"@media (?:only )?(?:screen|all) ?\{")
+_UNCONDITIONAL = re.compile(rf"{_FOR_EVERY_SCREEN.pattern}|@layer")
 _PART = r"(?:[.#][A-Za-z_][\w-]*+|\[data-[a-z-]++\])"
 # One element, or one inside another, named with no state such as `:hover`.
 _SIMPLE_SELECTOR = re.compile(
@@ -144,7 +145,9 @@ def selectors_declaring(declaration: re.Pattern[str], sheets: Iterable[str]) -> 
                 sheet.rfind("}", position, opening), sheet.rfind("{", position, opening), position - 1
             )
             position = opening + 1
-            if depth <= 0 and sheet.find("}", opening, found.start()) < 0:
+            condition = sheet.rfind("@", 0, opening) if depth == 1 else -1
+            applies = depth <= 0 or (condition >= 0 and _UNCONDITIONAL.match(sheet, condition))
+            if applies and sheet.find("}", opening, found.start()) < 0:
                 selectors += _COMMENT.sub("", sheet[start + 1 : opening]).rpartition(";")[2].split(",")
             depth += 1
     names = dict.fromkeys(" ".join(selector.split()) for selector in selectors)

@@ -7,8 +7,8 @@ from turbohtml import Element, Node, Text
 
 from fetchway.extraction.cleaning import one_line
 
-_BARS = "[role=tablist], .tabbed-labels, .nav-tabs, .nav-pills, .tabs, .tab-nav, .tab-buttons"
-_PANELS = "[role=tabpanel], .tabbed-block, .tab-pane, .tab-panel, .vp-code-group > .blocks > *"
+_BARS = "[role=tablist], .tabbed-labels, .nav-tabs, .nav-pills, .tabs, .tab-nav, .tab-buttons, div.tab"
+_PANELS = "[role=tabpanel], .tabbed-block, .tab-pane, .tab-panel, .tabcontent, .vp-code-group > .blocks > *"
 _TARGETS = ("aria-controls", "data-bs-target", "data-target", "href")
 _MAX_LABEL_LENGTH = 100
 _MAX_BARS = 500
@@ -16,15 +16,15 @@ _MAX_PANELS = 300
 
 
 def label_panels(body: Element) -> None:
-    if not (bars := body.select(_BARS)[:_MAX_BARS]):
+    if not (all_panels := body.select(_PANELS)):
         return
     held: defaultdict[Node, list[Element]] = defaultdict(list)
-    for panel in body.select(_PANELS):
+    for panel in all_panels:
         for holder in islice(panel.ancestors, 8):
             held[holder].append(panel)
     taken: set[Element] = set()
     # Inner groups first, so that an outer one is left with only its own panels.
-    for bar in reversed(bars):
+    for bar in reversed(body.select(_BARS)[:_MAX_BARS]):
         is_list = bar.attr("role") == "tablist"
         is_wrapper = bar.select_one("[role=tablist]") is not None if is_list else bar in held
         if is_wrapper or not (panels := _panels_near(bar, held, taken)):
@@ -37,6 +37,16 @@ def label_panels(body: Element) -> None:
                 tab.extract()
                 if label != next(panel.stripped_strings, ""):
                     _put_label(label, panel)
+    for panel in all_panels:
+        if panel not in taken and (label := _own_label(panel)) and label != next(panel.stripped_strings, ""):
+            _put_label(label, panel)
+
+
+def _own_label(panel: Element) -> str:
+    """Where scripts build the bar, the panels carry the labels. Carousels use the same roles."""
+    label = one_line(next(filter(None, map(panel.attr, ("data-title", "data-label", "aria-label"))), ""))
+    is_slide = "slide" in f"{label} {panel.attr('class')}".lower() or label[:1].isdecimal()
+    return "" if is_slide or len(label) > _MAX_LABEL_LENGTH else label
 
 
 def _panels_near(bar: Element, held: dict[Node, list[Element]], taken: set[Element]) -> list[Element]:
@@ -57,6 +67,9 @@ def _pairs(tabs: list[Element], panels: list[Element]) -> list[tuple[Element, El
             pairs.append((tab, panel))
     if pairs:
         return pairs
+    if len(panels) == 1 and (chosen := [tab for tab in tabs if tab.attr("aria-selected") == "true"]):
+        # Only the open panel is in the page.
+        return [(chosen[0], panels[0])]
     siblings = [panel for panel in panels if panel.parent == panels[-1].parent]
     if len(siblings) >= len(tabs) and (len(siblings) == len(tabs) or len(siblings) % len(tabs) == 0):
         # Groups that share a parent are met from the last to the first.

@@ -1,0 +1,51 @@
+"""Rewrites the parts of Doxygen's and rustdoc's pages that only their style sheets put in shape."""
+
+from collections.abc import Callable
+
+from turbohtml import Element, Text
+
+
+def _write_code(element: Element) -> None:
+    if element.tag == "div" and element.select_one("div.line") is not None:
+        # The tooltips of the names in the code.
+        element.remove(".ttc")
+        element.tag = "pre"
+
+
+def _write_declaration(table: Element) -> None:
+    if table.tag == "table":
+        for part in table.select("tbody, tr, td"):
+            part.tag = "span"
+        table.tag = "div"
+
+
+def _join_type_and_name(cell: Element) -> None:
+    if isinstance(name := cell.next_sibling, Element) and name.tag == cell.tag == "td":
+        cell.extend([Text(" "), *name])
+
+
+def _write_title(element: Element) -> None:
+    if element.tag == "div" and (title := element.select_one("div.title")) is not None:
+        title.tag = "h1"
+
+
+def _set_apart(element: Element) -> None:
+    element.append(Text(" "))
+
+
+def _give_own_line(element: Element) -> None:
+    if element.tag == "span":
+        element.tag = "div"
+
+
+# By an element's first class.
+REWRITES: dict[str, Callable[[Element], None]] = {
+    "fragment": _write_code,
+    "memname": _write_declaration,
+    "memItemLeft": _join_type_and_name,
+    "memTemplItemLeft": _join_type_and_name,
+    "headertitle": _write_title,
+    "mlabel": _set_apart,
+    "icona": _set_apart,
+    "structfield": _give_own_line,
+}

@@ -299,3 +299,121 @@ def test_each_panel_is_under_its_label(html):
 def test_outer_rows_stay_rows(html, wanted, cell):
     table = f"<table><tr><{cell}>Pier<{cell}>Fee<tr><td>Vik<td><table>{html}</table><tr><td>Moss<td>9</table>"
     assert_converts(table, f"| Pier | Fee |\n|---|---|\n| Vik | {wanted} |\n| Moss | 9 |")
+
+
+@cases(
+    (
+        "<style>@media screen{.o{text-decoration:line-through}}</style><p><b class=o>€48</b> €35</p>",
+        "~~€48~~ €35",
+    ),
+    ('<p><span data-a-strike="true">€48</span> <span role="deletion">€40</span></p>', "~~€48~~ ~~€40~~"),
+    ('<ul style="text-decoration:line-through"><li>Ice<li>Fuel</ul>', "- ~~Ice~~\n- ~~Fuel~~"),
+    ("<del><p>a</p><s><p>b</p></s><p>c</p></del>", "~~a~~\n\n~~b~~\n\n~~c~~"),
+)
+def test_other_ways_to_strike(html, wanted):
+    assert_converts(html, wanted)
+
+
+@cases(
+    ('<p>was $40.<a href="/notes/4">4</a> It has</p>', "was $40.[^4] It has"),
+    (
+        '<p>was 40<a href="#a">4</a><a href="#b">5</a> or 50<a href="#c">1,2</a></p>',
+        "was 40[^4][^5] or 50[^1,2]",
+    ),
+    ('<p>was 40<a class="footnote-anchor">4</a></p>', "was 40[^4]"),
+    ('<p>was 40<span class="sidenote">12 after tax</span> then</p>', "was 40 [Note: 12 after tax] then"),
+    ('<p>Go to page <a href="/p/4">4</a> of it.</p>', "Go to page 4 of it."),
+)
+def test_a_note_never_joins_a_number(html, wanted):
+    assert_converts(html, wanted)
+
+
+@cases(
+    (
+        f"<table>{rows('npm install tides', 'tides -v', '10 PRINT')}</table>",
+        "```\nnpm install tides\ntides -v\n10 PRINT\n```",
+    ),
+    ("<div>" + rows("a", "3 b", row="<div><i>{}</i><code>{}</code></div>") + "</div>", "```\na\n3 b\n```"),
+    (
+        '<div style="font-family:monospace">'
+        + rows("a", "b", row="<div><p>{}</p><p>{}</p></div>")
+        + "</div>",
+        "```\na\nb\n```",
+    ),
+    ("<pre>" + rows("a", "3 b", row="<span>{:2} </span>{}\n", start=9) + "</pre>", "```\na\n3 b\n```"),
+    ("<pre>" + rows("a", "b", row='<span style="color:red">{}</span> {}\n') + "</pre>", "```\n1 a\n2 b\n```"),
+    ('<div style="white-space:pre">Vik   4\nMoss  6</div>', "```\nVik   4\nMoss  6\n```"),
+    ('<div style="white-space:pre-line">a\nb<p style="white-space:normal">c\nd</p></div>', "a\nb\n\nc d"),
+)
+def test_lines_outside_a_plain_pre(html, wanted):
+    assert_converts(html, wanted)
+
+
+@cases(
+    ("<style>ol.k{list-style:upper-roman}</style><ol class=k><li>x<li>y</ol>", "I. x\nII. y"),
+    ('<ol style="list-style:none"><li>(a) x<li>(b) y</ol>', "- (a) x\n- (b) y"),
+    ('<ul style="list-style-type:decimal"><li>x<li>y</ul>', "1. x\n2. y"),
+    (
+        "<ol><li><b>1.</b>Moor<li>2 - Rest<li>[3] Berg<li>4 - 1 = 3</ol>",
+        "1. Moor\n2. Rest\n3. Berg\n4. 4 - 1 = 3",
+    ),
+)
+def test_markers_by_style_and_in_the_text(html, wanted):
+    assert_converts(html, wanted)
+
+
+@cases(
+    (
+        '<table class="memname"><tr><td class="memname">int go</td><td>(</td><td>int a, </td></tr>'
+        "<tr><td></td><td></td><td>char b)</td></tr></table>",
+        "int go(int a, char b)",
+    ),
+    (
+        '<table><tr><td class="memItemLeft">int</td><td class="memItemRight">go ()</td></tr></table>',
+        "int go ()",
+    ),
+    ('<p>Is <span class="mlabel">inline</span><span class="mlabel">static</span></p>', "Is inline static"),
+    (
+        '<div><span class="structfield"><code>a: A</code></span>'
+        '<span class="structfield"><code>b: B</code></span></div>',
+        "`a: A`\n\n`b: B`",
+    ),
+    ("<p><span>go(</span><span>fast</span><span>=</span><span>True</span>)</p>", "go(fast=True)"),
+)
+def test_declarations(html, wanted):
+    assert_converts(html, wanted)
+
+
+@cases(
+    (
+        f'<p>To <a href="/cdn-cgi/l/email-protection#{scrambled("a@b.example")}">[email]</a></p>',
+        "To a@b.example",
+    ),
+    ('<p>So <span data-latex="x^2"><i>x</i><i>2</i></span></p>', "So $x^2$"),
+    ('<ul><li><input type="checkbox" id="nav-lights" checked> Lights</ul>', "- [x] Lights"),
+    ('<textarea>{"port": 4}</textarea><textarea id="state">{"a": 1}</textarea>', '```\n{"port": 4}\n```'),
+    ('<div role="tabpanel" aria-label="Linux">apt</div>', "Linux\n\napt"),
+    (
+        '<div><p role="tablist"><b role="tab">macOS</b><b role="tab" aria-selected="true">Linux</b></p>'
+        '<div role="tabpanel">apt</div></div>',
+        "macOS\n\nLinux\n\napt",
+    ),
+)
+def test_values_and_labels_in_attributes(html, wanted):
+    assert_converts(html, wanted)
+
+
+def test_among_many_pictures_only_those_that_inform_are_described():
+    photo = '<figure><img alt="A boat moored at sunset"></figure>'
+    chart = '<figure><img alt="Landings rose 40% in May"></figure>'
+    assert_converts(photo, "[Image: A boat moored at sunset]")
+    assert_converts(photo * 9 + chart, "[Image: Landings rose 40% in May]")
+
+
+@pytest.mark.parametrize(
+    "opening", ["<svg><text>ab", "<del><p>a</p>", "<div role=tablist><b role=tab>a</b><p role=tabpanel>b</p>"]
+)
+def test_nested_rewrites_do_not_multiply_the_text(opening):
+    text = fragment_to_markdown(opening * 600 + "High water")
+    assert "High water" in text
+    assert len(text) < len(opening) * 600

@@ -30,6 +30,7 @@ def _write_title(element: Element) -> None:
 
 
 def _set_apart(element: Element) -> None:
+    element.insert(0, Text(" "))
     element.append(Text(" "))
 
 

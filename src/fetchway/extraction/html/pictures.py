@@ -13,8 +13,8 @@ _MIN_DESCRIPTION_WORDS = 4
 # On a page with more, a picture that stands alone is most often a stock photograph or a teaser.
 _FEW_PICTURES = 6
 _DECORATION = re.compile(
-    r"\.(?:png|jpe?g|gif|svg|webp)\b|^https?:|\b(?:logo|avatar|thumbnail|spacer|bullet|divider|decorative)\b"
-    r"|^(?:image|img|photo|picture|icon|banner|alt|null|undefined|arrow)[\W\d_]*$|\w flag$|^flag of",
+    r"\.(?:png|jpe?g|gif|svg|webp)\b|^https?:|\b(?:logo|flag|avatar|thumbnail|spacer|bullet|divider|decorative)\b"
+    r"|^(?:image|img|photo|picture|icon|banner|alt|null|undefined|arrow)[\W\d_]*$",
     re.IGNORECASE,
 )
 _DECORATIVE = "[role=presentation], [role=none], [aria-hidden=true], [class*=avatar], [class*=logo]"

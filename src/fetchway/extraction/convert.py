@@ -48,7 +48,7 @@ def _read(content: bytes | str, content_type: str | None, options: Options) -> E
         return read_html(content, content_type, options, _select_content)
     if isinstance(content, bytes):
         if media_type == media.PDF:
-            from fetchway.extraction.pdf import read_pdf
+            from fetchway.extraction.pdf.reader import read_pdf
 
             return read_pdf(content)
         if media_type == media.ZIP:

@@ -1,0 +1,51 @@
+"""A PDF's text, page by page."""
+
+import re
+from contextlib import closing
+
+import pypdfium2
+from pypdfium2 import raw
+
+from fetchway.extraction import media
+from fetchway.extraction.cleaning import short_field
+from fetchway.extraction.extracted import Extracted
+from fetchway.extraction.pdf.pages import PDFIUM, read_pages
+from fetchway.extraction.pdf.streams import check_streams
+from fetchway.results import Code, Refused
+from fetchway.rules.dates import iso_date
+
+_DATE = re.compile(r"(?:D:)?(\d{4})(\d\d)(\d\d)")
+
+
+def read_pdf(content: bytes) -> Extracted:
+    check_streams(content)
+    try:
+        with PDFIUM, closing(pypdfium2.PdfDocument(content)) as document:
+            pages = read_pages(document)
+            stated = {key: _field(document, key) for key in ("Title", "Author", "CreationDate")}
+    except pypdfium2.PdfiumError as error:
+        is_locked = error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
+        fault = "is encrypted and needs a password" if is_locked else "is damaged and cannot be opened"
+        raise Refused(Code.NO_CONTENT, f"The PDF {fault}. Look for another copy.") from error
+    text = "\n\n".join(f"[Page {page.number}]\n\n{page.text}" for page in pages if page.text)
+    if not text:
+        raise Refused(
+            Code.NO_CONTENT,
+            "The PDF has no text: it is probably scanned, and would need OCR. Look for another copy.",
+        )
+    created = _DATE.match(stated["CreationDate"] or "")
+    return Extracted(
+        title=stated["Title"],
+        author=stated["Author"],
+        published=iso_date("-".join(created.groups())) if created else None,
+        text=text,
+        content_type=media.PDF,
+        anchors={f"page={mark[1]}": mark.start() for mark in re.finditer(r"(?m)^\[Page (\d+)\]$", text)},
+    )
+
+
+def _field(document: pypdfium2.PdfDocument, key: str) -> str | None:
+    try:
+        return short_field(document.get_metadata_value(key))
+    except UnicodeError:
+        return None

@@ -209,6 +209,7 @@ def test_list_markers(html, wanted):
         "Press Reset and then Save",
     ),
     ('<p>Go <img alt=""><img alt="a.png"><img alt="icon"><img alt="Sun" role="presentation">on</p>', "Go on"),
+    ('<p>Go <img alt="Screenshot 2025-01-02 at 11"><img alt="961fb0dc 9c36">on</p>', "Go on"),
     ('<p><img alt="Save"> Save it</p>', "Save it"),
     ('<figure><img alt="Chart: 12 boats in May"></figure>', "[Image: Chart: 12 boats in May]"),
     (
@@ -417,3 +418,18 @@ def test_nested_rewrites_do_not_multiply_the_text(opening):
     text = fragment_to_markdown(opening * 600 + "High water")
     assert "High water" in text
     assert len(text) < len(opening) * 600
+
+
+@cases(
+    (
+        '<table><tr><td rowspan="2"><img alt="[Note]"></td><th>Note</th></tr><tr><td>Mind the ice.</table>',
+        "Note\n\nMind the ice.",
+    ),
+    (
+        '<div class="console-block"><label title="Linux">?</label><label title="Windows">?</label>'
+        "<section><pre>ls</pre></section><section><pre>dir</pre></section></div>",
+        "Linux\n\n```\nls\n```\n\nWindows\n\n```\ndir\n```",
+    ),
+)
+def test_icons_in_manuals(html, wanted):
+    assert_converts(html, wanted)

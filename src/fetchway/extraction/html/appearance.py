@@ -11,13 +11,13 @@ from fetchway.extraction.html import code, generators, lists, notes, styles
 
 Rewrite = Callable[[Element], None]
 
+_TELLING_STYLES = ("vertical-align", "white-space", "line-through", "list-style", "monospace")
 _SHIFTED = re.compile(r"vertical-align: ?(super|sub)")
 _STRUCK = re.compile(r"text-decoration(?:-line)?\s*:[^;]*line-through")
 _UNSTRUCK = re.compile(r"text-decoration(?:-line)?\s*:\s*none")
 _KEEPS_LINES = re.compile(r"white-space(?:-collapse)?\s*:\s*(?:pre|break-spaces)")
 _KEEPS_SPACES = re.compile(r"white-space\s*:\s*pre(?!-)")
 _LINE_THROUGH = re.compile("line-through")
-_MAY_TELL = re.compile(r"strik|through|price|crossed|pre-|-pre|note|fn|foot|mono")
 _STRUCK_CLASS = re.compile(
     r"(?:^|\s)(?!\S*(?::|\bno-|\bnot-))(?:\S*(?:line-?through|strike-?(?:through|out)|crossed-?out)"
     r"|(?:\S*(?:text|price|is)[-_]*)?strike[dn]?|strike[d]?[-_]*price)(?!\S)"
@@ -36,7 +36,8 @@ _MAX_LINE_BREAKS = 5000
 
 def rewrite_by_style(element: Element, style: str) -> None:
     """Editors export exponents, code and deletions as styled spans and divs."""
-    style = style.lower()
+    if not (style := _telling(style)):
+        return
     if element.tag in ("ol", "ul"):
         lists.retag_by_style(element, style)
     elif element.tag == "span" and (shift := _SHIFTED.search(style)):
@@ -51,6 +52,12 @@ def rewrite_by_style(element: Element, style: str) -> None:
         strike(element)
 
 
+@lru_cache(maxsize=1024)
+def _telling(style: str) -> str:
+    style = style.lower()
+    return style if any(word in style for word in _TELLING_STYLES) else ""
+
+
 def rewrite_by_sheets(body: Element, sheets: list[str]) -> None:
     for pattern, rewrite in ((_LINE_THROUGH, strike), (_KEEPS_LINES, _keep_lines)):
         if selectors := styles.selectors_declaring(pattern, sheets):
@@ -60,20 +67,19 @@ def rewrite_by_sheets(body: Element, sheets: list[str]) -> None:
         lists.type_by_sheets(body, sheets)
 
 
-@lru_cache(maxsize=4096)
 def rewrite_for(classes: str) -> Rewrite | None:
     """What the names of classes tell, for the style sheets that are not fetched."""
     if rewrite := generators.REWRITES.get(classes.partition(" ")[0]):
         return rewrite
-    if not _MAY_TELL.search(classes := classes[:300].lower()):
-        return None
-    if _STRUCK_CLASS.search(classes):
+    classes = classes[:300].lower()
+    # Nearly every class fails the tests for a word, which are far quicker than the patterns.
+    if ("strik" in classes or "through" in classes or "crossed" in classes) and _STRUCK_CLASS.search(classes):
         return strike
-    if _FORMER_PRICE_CLASS.search(classes):
+    if "price" in classes and _FORMER_PRICE_CLASS.search(classes):
         return _strike_former_price
-    if _LINES_CLASS.search(classes):
+    if "pre" in classes and _LINES_CLASS.search(classes):
         return _keep_lines
-    if _MARK_CLASS.search(classes):
+    if ("note" in classes or "fn" in classes or "foot" in classes) and _MARK_CLASS.search(classes):
         return _write_mark
     return code.mark_numbered_lines if "mono" in classes else None
 
@@ -118,7 +124,7 @@ def _keep_lines(element: Element) -> None:
 
 def _write_mark(element: Element) -> None:
     """A footnote's mark that is no link, or a note that stands in the middle of its sentence."""
-    if not element.matches("sup, span, button, a:not([href])") or element.matches("a *, [class*=bracket]"):
+    if element.tag not in ("sup", "span", "button", "a") or element.matches("[href], a *, [class*=bracket]"):
         return
     if not any(node.text.strip() for node in islice(element.previous_siblings, 3)):
         return

@@ -59,8 +59,12 @@ class Draft:
                 del self.pieces[self._link_start :]
             elif label := notes.label_in(text):
                 self._write_mark(text, label)
-        elif len(self.pieces) == self._link_start + 1 and (label := notes.label_in(self.pieces[-1])):
-            self._write_mark(self.pieces[-1], label)
+        elif (
+            len(self.pieces) == self._link_start + 1
+            and len(text := self.pieces[-1]) < 6
+            and (label := notes.label_in(text))
+        ):
+            self._write_mark(text, label)
         self._count_link()
         self._last_link_start, self._link_start = self._link_start, _NO_LINK
 
@@ -110,7 +114,7 @@ class Draft:
         block = None
         if text := inline.join(self.pieces):
             markdown = inline.with_links(self.pieces, self._link_spans) if self._link_spans else text
-            for label in dict.fromkeys(self._notes[:100]):
+            for label in dict.fromkeys(self._notes[:100]) if self._notes else ():
                 text, markdown = (notes.without_own_label(one, label) for one in (text, markdown))
             block = Block(text, markdown, box, self._link_length, self.opener)
         self.pieces.clear()

@@ -1,6 +1,7 @@
 """Rewrites what a page says by icons, controls and roles as plain elements and text."""
 
 from contextlib import suppress
+from itertools import islice
 
 from turbohtml import Element, Text
 
@@ -68,7 +69,10 @@ def _name_icon(cell: Element) -> None:
     if cell.text.strip() != name:
         return
     name = name or icon.attr("alt") or icon.attr("aria-label") or icon.attr("title") or ""
-    if 0 < len(name) <= _MAX_ICON_NAME_LENGTH:
+    if name.startswith("[") and any(name[1:-1] == one.text for one in islice(cell.next_siblings, 2)):
+        # DocBook's sign for a note, beside the same word.
+        icon.extract()
+    elif 0 < len(name) <= _MAX_ICON_NAME_LENGTH:
         icon.replace_with(Text(name))
 
 

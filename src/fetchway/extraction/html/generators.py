@@ -1,4 +1,4 @@
-"""Rewrites the parts of Doxygen's and rustdoc's pages that only their style sheets put in shape."""
+"""Rewrites the parts of generated manuals that only their style sheets put in shape."""
 
 from collections.abc import Callable
 
@@ -29,6 +29,15 @@ def _write_title(element: Element) -> None:
         title.tag = "h1"
 
 
+def _name_consoles(group: Element) -> None:
+    """Django's tabs show icons, and keep their names in tooltips."""
+    labels = [node for node in group if isinstance(node, Element) and node.tag == "label"]
+    panels = [node for node in group if isinstance(node, Element) and node.tag == "section"]
+    for label, panel in zip(labels, panels, strict=False):
+        label.text = label.attr("title") or label.text
+        panel.insert(0, label)
+
+
 def _set_apart(element: Element) -> None:
     element.insert(0, Text(" "))
     element.append(Text(" "))
@@ -46,6 +55,7 @@ REWRITES: dict[str, Callable[[Element], None]] = {
     "memItemLeft": _join_type_and_name,
     "memTemplItemLeft": _join_type_and_name,
     "headertitle": _write_title,
+    "console-block": _name_consoles,
     "mlabel": _set_apart,
     "icona": _set_apart,
     "structfield": _give_own_line,

@@ -14,7 +14,8 @@ _MIN_DESCRIPTION_WORDS = 4
 _FEW_PICTURES = 6
 _DECORATION = re.compile(
     r"\.(?:png|jpe?g|gif|svg|webp)\b|^https?:|\b(?:logo|flag|avatar|thumbnail|spacer|bullet|divider|decorative)\b"
-    r"|^(?:image|img|photo|picture|icon|banner|alt|null|undefined|arrow)[\W\d_]*$",
+    r"|^(?:image|img|photo|picture|icon|banner|alt|null|undefined|arrow)[\W\d_]*$"
+    r"|^screen ?shot \d|^(?=\S*\d)[\da-f]{8}",
     re.IGNORECASE,
 )
 _DECORATIVE = "[role=presentation], [role=none], [aria-hidden=true], [class*=avatar], [class*=logo]"
@@ -38,7 +39,7 @@ _NOT_DRAWN = (
 
 def write_alternative(image: Element, picture_count: int) -> None:
     """The image keeps its attributes, so that whatever hides it hides its text too."""
-    if not (name := image.attr("alt")) or len(name) > _MAX_ALT_LENGTH or not (name := one_line(name)):
+    if not (name := (image.attr("alt") or "").strip()) or len(name) > _MAX_ALT_LENGTH:
         return
     if text := name if _is_emoji(name) else _meaning(image, name, picture_count):
         image.tag = "span"
@@ -65,6 +66,7 @@ def _meaning(image: Element, name: str, picture_count: int) -> str:
     is_speck = image.attr("width") in ("0", "1") or image.attr("height") in ("0", "1")
     if is_speck or _DECORATION.search(name) or image.matches(_DECORATIVE) or _is_repeated(name, parent):
         return ""
+    name = one_line(name)
     if before.strip() or (len(name) <= 30 and (stands_for_words or parent.tag == "li")):
         return " " * before[-1:].isalnum() + name + " " * after[:1].isalnum()
     return f" [Image: {name}] "

@@ -9,6 +9,8 @@ from fetchway.extraction.cleaning import one_line
 
 _BARS = "[role=tablist], .tabbed-labels, .nav-tabs, .nav-pills, .tabs, .tab-nav, .tab-buttons, div.tab"
 _PANELS = "[role=tabpanel], .tabbed-block, .tab-pane, .tab-panel, .tabcontent, .vp-code-group > .blocks > *"
+# Several times quicker to search a page for.
+_MAY_BE_PANELS = "[role=tabpanel], [class*=tab], [class^=language-]"
 _TARGETS = ("aria-controls", "data-bs-target", "data-target", "href")
 _MAX_LABEL_LENGTH = 100
 _MAX_BARS = 500
@@ -16,7 +18,7 @@ _MAX_PANELS = 300
 
 
 def label_panels(body: Element) -> None:
-    if not (all_panels := body.select(_PANELS)):
+    if not (all_panels := [one for one in body.select(_MAY_BE_PANELS) if one.matches(_PANELS)]):
         return
     held: defaultdict[Node, list[Element]] = defaultdict(list)
     for panel in all_panels:

@@ -1,5 +1,8 @@
 """Markup to a tree, within the limits."""
 
+import re
+from functools import partial
+
 import turbohtml
 from turbohtml import Document
 
@@ -7,16 +10,31 @@ from fetchway.extraction import limits
 from fetchway.extraction.decoding import header_charset
 from fetchway.extraction.html.frames import open_frameset
 
+# HTML takes all that follows one of these for its text, up to an end tag that XHTML need not write.
+_SELF_CLOSED = r"<(iframe|script|style|textarea|title)((?:\s[^<>]*)?)/>"
+_WITH_END_TAG = r"<\1\2></\1>"
+
 
 def parse(content: bytes | str, content_type: str | None = None) -> Document:
     """Decode and parse as a browser does. Like a browser, the parser flattens nesting past 512 levels."""
     limits.enforce_markup(content)
-    document = turbohtml.parse(
-        content,
+    read = partial(
+        turbohtml.parse,
+        _with_end_tags(content) if "xhtml" in (content_type or "").lower() else content,
         encoding=header_charset(content_type) if isinstance(content, bytes) else None,
         detect_encoding=True,
         positions=False,
         allow_declarative_shadow_roots=False,
     )
+    document = read()
+    # A tracker's unclosed frame ends with its <noscript> in a browser, but here would swallow the page.
+    if any("</noscript" in frame.text.lower() for frame in document.iter_elements("iframe")):
+        document = read(scripting=True)
     open_frameset(document)
     return document
+
+
+def _with_end_tags(xhtml: bytes | str) -> bytes | str:
+    if isinstance(xhtml, str):
+        return re.sub(_SELF_CLOSED, _WITH_END_TAG, xhtml)
+    return re.sub(_SELF_CLOSED.encode(), _WITH_END_TAG.encode(), xhtml)

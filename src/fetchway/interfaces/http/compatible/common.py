@@ -61,11 +61,12 @@ class PeerOptions(BaseModel):
             raise invalid(400, f"{explain(error).rstrip('.')}.") from None
 
 
-def described(client: str) -> dict[str, Any]:
+def described(client: str, refusal: type = Refusal) -> dict[str, Any]:
     """A route's entry in the OpenAPI document."""
-    refused = {"model": Refusal, "description": f"A refusal, with a status that {client}'s clients know."}
+    refused = {"default": {"description": f"A refusal, with a status that {client}'s clients know."}}
     answer = {"description": f"The result in {client}'s format.", "content": {"application/json": {}}}
-    return {"tags": ["Existing clients"], "responses": {200: answer, **GUARD_RESPONSES, "default": refused}}
+    refusals = {status: entry | {"model": refusal} for status, entry in (GUARD_RESPONSES | refused).items()}
+    return {"tags": ["Existing clients"], "responses": {200: answer, **refusals}}
 
 
 def rejection(refusal: Refusal, statuses: Mapping[Code, int]) -> Rejected:

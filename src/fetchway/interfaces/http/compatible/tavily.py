@@ -8,7 +8,7 @@ from email.utils import format_datetime
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from fastapi import FastAPI, Request, Response
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from fetchway.backends.local import LocalBackend
 from fetchway.interfaces.http.compatible import common
@@ -107,8 +107,16 @@ class TavilyExtract(_Options):
     chunks_per_source: int = Field(default=3, ge=1, le=5, description="With `query`: 500 characters each.")
 
 
+class TavilyRefusal(BaseModel):
+    """A refusal, whose `detail` holds the reason once more, as `error`."""
+
+    code: Code
+    reason: str
+    detail: dict[str, str]
+
+
 def add_routes(app: FastAPI, backend: LocalBackend) -> None:
-    described = common.described("Tavily")
+    described = common.described("Tavily", TavilyRefusal)
 
     @app.post(
         "/tavily/search", openapi_extra=request_body(TavilySearch, {"query": "tide tables"}), **described

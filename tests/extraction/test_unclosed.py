@@ -1,0 +1,21 @@
+import pytest
+
+from fetchway import extract
+
+BEFORE, AFTER = "High water is at noon on Monday.", "Low water follows six hours later."
+
+
+@pytest.mark.parametrize("frame", ['<iframe src="/count"/>', '<iframe src="/count">'])
+def test_an_unclosed_frame_ends_with_its_noscript(frame):
+    page = f"<h1>Tides</h1><p>{BEFORE}</p><noscript>{frame}</noscript><p>{AFTER}</p>"
+    assert extract(page).text == f"# Tides\n\n{BEFORE}\n\n{AFTER}"
+
+
+@pytest.mark.parametrize("empty", ['<script src="a.js"/>', "<iframe/>", '<textarea rows="2" />', "<style/>"])
+@pytest.mark.parametrize("encode", [str, str.encode])
+def test_xhtml_may_close_any_element_in_its_start_tag(empty, encode):
+    page = (
+        f"<html><head><title/></head><body><h1>Tides</h1><p>{BEFORE}</p>{empty}<p>{AFTER}</p></body></html>"
+    )
+    text = extract(encode(page), content_type="application/xhtml+xml").text
+    assert text == f"# Tides\n\n{BEFORE}\n\n{AFTER}"

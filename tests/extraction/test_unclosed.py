@@ -19,3 +19,10 @@ def test_xhtml_may_close_any_element_in_its_start_tag(empty, encode):
     )
     text = extract(encode(page), content_type="application/xhtml+xml").text
     assert text == f"# Tides\n\n{BEFORE}\n\n{AFTER}"
+
+
+@pytest.mark.parametrize("wrapper", ['<class="row">', '<div ="row">'])
+def test_a_menu_inside_a_malformed_tag_is_counted_as_left_out(wrapper):
+    page = f"<h1>Tides</h1><p>{BEFORE}</p>{wrapper}<nav><a href='/'>Harbours</a></nav>"
+    document = extract(page)
+    assert (document.text, document.omitted) == (f"# Tides\n\n{BEFORE}", len("Harbours"))

@@ -1,8 +1,9 @@
 """The text of the menus and footers that are taken out before a page is cut into blocks."""
 
 from copy import copy
+from itertools import pairwise
 
-from turbohtml import Document, Element, Text
+from turbohtml import Document, Element, Node, Text
 
 from fetchway.extraction.cleaning import clean
 from fetchway.extraction.html.layout import HEADING_LEVELS
@@ -23,31 +24,25 @@ class Furniture:
         removed = [(element, parent) for element, parent in self._places if element.parent is None]
         if not removed:
             return ""
-        # Each goes back under bare copies of its ancestors, so that the page's styles hide what they did.
-        stand_ins = {body: Element("body", dict(body.attrs))}
-        for element, parent in removed:
-            ancestors = [parent, *parent.ancestors] if parent is not None else []
-            if isinstance(parent, Element) and stand_ins[body] in ancestors:
-                # A menu inside a footer that is already back.
-                parent.append(element)
-            if body not in ancestors:
-                continue
-            holder = stand_ins[body]
-            for ancestor in reversed(ancestors[: ancestors.index(body)]):
-                assert isinstance(ancestor, Element)
-                if ancestor not in stand_ins:
-                    stand_ins[ancestor] = Element(ancestor.tag, dict(ancestor.attrs))
-                    holder.append(stand_ins[ancestor])
-                holder = stand_ins[ancestor]
-            holder.append(element)
-        root = stand_ins[body]
-        root.extend(self._sheets)
-        body.replace_with(root)
-        remove_unseen(self._document, root)
-        for element in list(root.iter_elements(("a", "button", *HEADING_LEVELS))):
+        # Each goes back under its emptied ancestors, so that the page's styles hide what they did.
+        lineages = [[element, parent, *parent.ancestors] for element, parent in removed if parent is not None]
+        body.clear()
+        emptied: set[Node] = {body}
+        for lineage in lineages:
+            # Outside the body, it is a menu inside a footer, or inside something hidden.
+            lineage = lineage[: lineage.index(body) + 1] if body in lineage else lineage[:2]
+            for holder, child in pairwise(reversed(lineage)):
+                if child not in emptied and isinstance(holder, Element) and isinstance(child, Element):
+                    if child is not lineage[0]:
+                        child.clear()
+                        emptied.add(child)
+                    holder.append(child)
+        body.extend(self._sheets)
+        remove_unseen(self._document, body)
+        for element in list(body.iter_elements(("a", "button", *HEADING_LEVELS))):
             if level := HEADING_LEVELS.get(element.tag):
                 element.set_text(f"{'#' * level} {element.text}" if element.text.strip() else "")
             else:
                 element.append(Text(" "))
-        lines = map(" ".join, map(str.split, clean(root.to_text()).split("\n")))
+        lines = map(" ".join, map(str.split, clean(body.to_text()).split("\n")))
         return "\n".join([line for line in lines if line.strip("*-• ")])

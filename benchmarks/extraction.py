@@ -22,11 +22,12 @@ from fetchway.extraction.content.selection import select
 from fetchway.extraction.extracted import Options
 from fetchway.extraction.html.reader import read_html
 from fetchway.results import Refused
-from training.corpus import Sample, read_corpus, word_f1
+from training.corpus import Sample, read_corpus, word_f1, word_recall
 
 Extractor = Callable[[bytes, str], str]
 
 FAILED_BELOW = 0.5
+INCOMPLETE_BELOW = 0.8
 
 
 def builtin(html: bytes, url: str) -> str:
@@ -103,6 +104,12 @@ def print_quality(name: str, samples: list[Sample], outputs: dict[str, dict[Samp
     rows.append(
         [f"Pages under {FAILED_BELOW}", *(str(sum(x < FAILED_BELOW for x in f1.values())) for f1 in scores)]
     )
+    recalls = [
+        [word_recall(texts[sample], sample.reference) for sample in samples] for texts in outputs.values()
+    ]
+    rows.append(["Recall", *(f"{statistics.fmean(recall):.3f}" for recall in recalls)])
+    incomplete = (statistics.fmean(share < INCOMPLETE_BELOW for share in recall) for recall in recalls)
+    rows.append([f"Pages with recall under {INCOMPLETE_BELOW}", *(f"{share:.1%}" for share in incomplete)])
     sizes = {sample: len(sample.html()) for sample in samples}
     reductions = [
         statistics.median(1 - len(texts[sample].encode()) / sizes[sample] for sample in samples)

@@ -66,3 +66,9 @@ def word_f1(output: str, reference: str) -> float:
     found, wanted = Counter(words(output)), Counter(words(reference))
     total = found.total() + wanted.total()
     return 2 * (found & wanted).total() / total if total else 1.0
+
+
+def word_recall(output: str, reference: str) -> float:
+    """The share of the reference's words that the output holds."""
+    found, wanted = Counter(words(output)), Counter(words(reference))
+    return (found & wanted).total() / wanted.total() if wanted else 1.0

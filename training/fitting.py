@@ -4,10 +4,10 @@ from functools import cache
 
 import numpy as np
 
-from fetchway.extraction.content.features import Wording, block_features
+from fetchway.extraction.content.features import Wording, block_features, is_name_blind
 from fetchway.extraction.content.model import Model
 from training.examples import Example, fold_of
-from training.network import fit_network
+from training.network import fit_network, fit_partial_network
 from training.trees import fit_forest
 from training.wording import fit_wording
 
@@ -33,7 +33,9 @@ class Trainer:
         labels = np.concatenate([example.labels for example in examples])
         weights = np.concatenate([example.weights for example in examples])
         data = (np.vstack(features), labels, weights, self._seed)
-        return Model(self._wording_without(unseen), fit_forest(*data), fit_network(*data))
+        wording = self._wording_without(unseen)
+        blind = fit_partial_network(*data, uses=is_name_blind(examples[0].page, wording))
+        return Model(wording, fit_forest(*data), fit_network(*data), blind)
 
     def _fit_wording(self, folds: frozenset[int]) -> Wording:
         return fit_wording(self._outside(folds))

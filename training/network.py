@@ -1,6 +1,7 @@
 """Fits the network with Adam, in plain NumPy."""
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import expit
 
 from fetchway.extraction.content.grams import Floats
@@ -14,7 +15,19 @@ _WEIGHT_DECAY = 0.2
 _DROPOUT = 0.25
 
 
-def fit_network(features: Floats, labels: Floats, weights: Floats, seed: int) -> Network:
+def fit_partial_network(
+    features: Floats, labels: Floats, weights: Floats, seed: int, uses: NDArray[np.bool_]
+) -> Network:
+    """A network that gives no weight to the features outside `uses`."""
+    narrow = fit_network(features[:, uses], labels, weights, seed, _EPOCHS // 2)
+    hidden_weights = np.zeros((len(uses), _HIDDEN_UNITS), dtype=np.float32)
+    hidden_weights[uses] = narrow.hidden_weights
+    return narrow._replace(hidden_weights=hidden_weights)
+
+
+def fit_network(
+    features: Floats, labels: Floats, weights: Floats, seed: int, epochs: int = _EPOCHS
+) -> Network:
     """`features` has one row for each block. Blocks are drawn in proportion to their weights."""
     random = np.random.default_rng(seed)
     inputs = compress(features)
@@ -27,7 +40,7 @@ def fit_network(features: Floats, labels: Floats, weights: Floats, seed: int) ->
         np.zeros(1, dtype=np.float32),
     )
     moments = [(np.zeros_like(values), np.zeros_like(values)) for values in network]
-    steps = _EPOCHS * len(labels) // _BATCH
+    steps = epochs * len(labels) // _BATCH
     batches = random.choice(len(labels), (steps, _BATCH), p=weights.astype(float) / weights.sum(dtype=float))
     for step, batch in enumerate(batches):
         kept = random.random((_BATCH, inputs.shape[1]), dtype=np.float32) > _DROPOUT

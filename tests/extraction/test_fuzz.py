@@ -104,7 +104,7 @@ def test_boxes_nest_and_the_model_takes_any_layout(html):
     assert [block.text for block in linked.blocks] == [block.text for block in blocks]
     if blocks:
         measures = measure(page.layout, page.metadata)
-        assert by_chances(page.layout, measures, "page", shipped_model().predict(measures)).any()
+        assert by_chances(page.layout, measures, shipped_model().predict(measures)).any()
 
 
 @settings(max_examples=200)

@@ -56,4 +56,4 @@ def test_trained_model_is_saved_and_has_learnt(tmp_path):
     examples = [read_example(sample) for sample in read_corpus(tmp_path)]
     Trainer(examples, seed=1).fit().save(tmp_path / "model.npz")
     chances = Model.load(tmp_path / "model.npz").predict(examples[0].page)
-    assert (chances > 0.5).tolist() == [True, False] * 10
+    assert [(values > 0.5).tolist() for values in chances] == [[True, False] * 10] * 2

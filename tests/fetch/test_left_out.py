@@ -31,7 +31,7 @@ def page(paragraphs):
 
 
 def prepared(paragraphs):
-    def select(visible, _kind):
+    def select(visible):
         return [index for index, block in enumerate(visible.layout.blocks) if "DROP" not in block.text]
 
     found = read_html(page(paragraphs), "text/html", Options(), select)

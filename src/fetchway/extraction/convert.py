@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from fetchway.extraction import media, urls
 from fetchway.extraction.cleaning import without_surrogates
 from fetchway.extraction.decoding import decode_text
-from fetchway.extraction.extracted import Extracted, Kind, Options, kind_of_address
+from fetchway.extraction.extracted import Extracted, Options, kind_of_address
 from fetchway.results import Code, Document, Refusal, Refused
 
 if TYPE_CHECKING:
@@ -148,8 +148,8 @@ def _wrong_argument(
     return None
 
 
-def _select_content(page: "VisiblePage", kind: Kind) -> list[int]:
+def _select_content(page: "VisiblePage") -> list[int]:
     # Imported here so that NumPy loads only when a page needs it.
     from fetchway.extraction.content.selection import select
 
-    return select(page, kind)
+    return select(page)

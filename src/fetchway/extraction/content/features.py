@@ -3,6 +3,7 @@
 To add a feature, add its name and values to one of the dictionaries here, then train again.
 """
 
+import re
 from collections.abc import Iterable
 from functools import cache
 from typing import Any, NamedTuple
@@ -18,11 +19,13 @@ Column = NDArray[Any]
 # Under each name, one value for each block, or one for the whole page.
 Features = dict[str, Column | float]
 
-_LANDMARKS = ("article", "main", "aside", "form", "figure", "li")
+_LANDMARKS = ("article", "main", "aside", "form", "figure", "li", "nav", "footer", "header", "dl")
 # A block is compared with the smallest boxes around it that hold these shares of the page's text.
 _SCOPE_SHARES = (0.04, 0.2, 0.55)
 # The rows of `amounts` and `running`. Each is a block's size in bytes, weighted by what it names.
 _AMOUNTS = ("size", "likely", "prose", "links", "text_score", "nearest_score", "repeated")
+# In the name of each feature that changes with a class or an id.
+_FROM_NAMES = re.compile("likely|nearest_score|ancestor_score|worst_score|best_score|label|centre")
 
 
 class Wording(NamedTuple):
@@ -45,6 +48,11 @@ def block_features(page: Measures, wording: Wording) -> Floats:
 def feature_names(page: Measures, wording: Wording) -> list[str]:
     """The name of each row of `block_features`. They are the same for every page."""
     return [f"{group}.{name}" for group, named in _feature_groups(page, wording).items() for name in named]
+
+
+def is_name_blind(page: Measures, wording: Wording) -> NDArray[np.bool_]:
+    """For each row of `block_features`, whether it stays the same when classes and ids are renamed."""
+    return np.array([_FROM_NAMES.search(name) is None for name in feature_names(page, wording)])
 
 
 def _feature_groups(page: Measures, wording: Wording) -> dict[str, Features]:
@@ -110,6 +118,8 @@ def _text_features(page: Measures, copies: Column) -> Features:
         "last_character": page.last_character,
         "title_match": page.title_match,
         "description_match": page.description_match,
+        "has_code": page.has_code,
+        "has_anchor": page.has_anchor,
         "copies": copies,
         "blocks_since_first_copy": np.arange(len(copies)) - page.first_copy,
     }
@@ -259,5 +269,7 @@ def _page_features(page: Measures, totals: Column) -> Features:
         "mean_size": totals[0] / count,
         **_rows("", _AMOUNTS[1:], totals[1:] / totals[0]),
         "currency_signs": page.character_counts[:, 4].sum() / count,
-        **{f"{tag}_elements": tags[TAG_CODES[tag]] for tag in ("article", "main", "h1", "pre")},
+        **{f"{tag}_elements": tags[TAG_CODES[tag]] for tag in ("article", "main", "h1", "pre", "dt")},
+        "blocks_with_code": np.count_nonzero(page.has_code) / count,
+        "labels": len(page.grams.labels),
     }

@@ -30,6 +30,7 @@ class Grams:
     opener_label: Indexes
     # For each label, whether it has more than a tag.
     is_named: NDArray[np.bool_]
+    label_texts: list[str]
 
 
 def read_grams(layout: Layout, encoded: list[bytes]) -> Grams:
@@ -43,6 +44,7 @@ def read_grams(layout: Layout, encoded: list[bytes]) -> Grams:
         np.array(box_label),
         np.array(opener_label),
         np.array([" " in label.rstrip() for label in rows]),
+        list(rows),
     )
 
 

@@ -15,6 +15,14 @@ TAG_ORDER = (
     "dl ul ol li blockquote table pre p h6 h5 h4 h3 h2 h1"
 )
 TAG_CODES = {tag: code for code, tag in enumerate(TAG_ORDER.split())}
+_TAG_OF_ROLE = {
+    "main": "main",
+    "navigation": "nav",
+    "complementary": "aside",
+    "contentinfo": "footer",
+    "banner": "header",
+    "search": "form",
+}
 
 CHARACTER_KINDS = {
     "stops": ".!?。！？؟।۔",
@@ -58,6 +66,8 @@ class Measures:
     character_counts: NDArray[np.uint8]
     last_character: Floats
     first_copy: Indexes
+    has_code: NDArray[np.bool_]
+    has_anchor: NDArray[np.bool_]
     title_match: Floats
     description_match: Floats
     # For the page.
@@ -88,7 +98,7 @@ def measure(layout: Layout, metadata: Metadata) -> Measures:
         parent=np.array([box.parent for box in boxes]),
         start=np.array([box.start for box in boxes]),
         end=np.array([box.end for box in boxes]),
-        tag=np.array([TAG_CODES.get(box.tag, 0) for box in boxes]),
+        tag=np.array([_tag_code(label) for label in grams.label_texts])[grams.box_label],
         box=np.array([block.box for block in blocks]),
         # In bytes, which weigh an ideograph and a short word about the same.
         size=np.fromiter(map(len, encoded), np.float32),
@@ -96,6 +106,9 @@ def measure(layout: Layout, metadata: Metadata) -> Measures:
         character_counts=np.add.reduceat(kinds, ends - ending_lengths).view(np.uint8).reshape(-1, 8),
         last_character=np.log2(kinds[ends - 1].astype(np.float32) + 0.5),
         first_copy=np.array([copies.setdefault(text, index) for index, text in enumerate(texts)]),
+        has_code=np.array(["`" in text for text in texts]),
+        has_anchor=np.bincount([block for _, block in layout.anchors], minlength=len(blocks))[: len(blocks)]
+        > 0,
         title_match=overlap(grams.texts, " ".join(metadata.stated_titles[:2])) / gram_counts,
         description_match=overlap(grams.texts, metadata.description[:250] + metadata.stated_body[:250])
         / gram_counts,
@@ -103,5 +116,12 @@ def measure(layout: Layout, metadata: Metadata) -> Measures:
             **{name: not metadata.types.isdisjoint(group) for name, group in TYPE_GROUPS.items()},
             "open_graph_type": OPEN_GRAPH_TYPES.get(metadata.tags.get("og:type", ""), 0),
             "published_time": "article:published_time" in metadata.tags,
+            "meta_tags": len(metadata.tags),
         },
     )
+
+
+def _tag_code(label: str) -> int:
+    """A landmark's role counts as the tag that means the same."""
+    tag, role, *_ = f"{label} ".split(" ", 2)
+    return TAG_CODES.get(_TAG_OF_ROLE.get(role, tag), 0)

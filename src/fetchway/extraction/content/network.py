@@ -10,20 +10,31 @@ from fetchway.extraction.content.grams import Floats
 _BLOCKS_AT_ONCE = 16
 
 
+class Inputs(NamedTuple):
+    """A page's compressed features, in padded batches of blocks."""
+
+    batches: Floats
+    blocks: int
+
+    @classmethod
+    def of(cls, features: Floats) -> "Inputs":
+        width, count = features.shape
+        rows = np.zeros((count + -count % _BLOCKS_AT_ONCE, width), dtype=np.float32)
+        rows[:count] = compress(features).T
+        return cls(batches=rows.reshape(-1, _BLOCKS_AT_ONCE, width), blocks=count)
+
+
 class Network(NamedTuple):
     hidden_weights: Floats
     hidden_bias: Floats
     output_weights: Floats
     output_bias: Floats
 
-    def predict(self, features: Floats) -> Floats:
-        """The log-odds for each column of features."""
-        width, count = features.shape
-        inputs = np.zeros((count + -count % _BLOCKS_AT_ONCE, width), dtype=np.float32)
-        inputs[:count] = compress(features).T
-        hidden = inputs.reshape(-1, _BLOCKS_AT_ONCE, width) @ self.hidden_weights + self.hidden_bias
+    def predict(self, inputs: Inputs) -> Floats:
+        """The log-odds for each block."""
+        hidden = inputs.batches @ self.hidden_weights + self.hidden_bias
         log_odds: Floats = np.maximum(hidden, 0) @ self.output_weights + self.output_bias
-        return log_odds.ravel()[:count]
+        return log_odds.ravel()[: inputs.blocks]
 
 
 def compress(features: Floats) -> Floats:

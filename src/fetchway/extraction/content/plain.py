@@ -9,6 +9,11 @@ _GENERATOR = re.compile(
     "|doxygen|javadoc|rustdoc|texi|makeinfo|docfx|typedoc|exdoc|pdoc|pkgdown|mintlify",
     re.IGNORECASE,
 )
+# Many generators do not name themselves, but their classes do.
+_GENERATED_CLASSES = (
+    "sphinxsidebar rst-content toctree-wrapper bd-article md-typeset theme-doc-markdown vp-doc navheader "
+    "refentry headertitle docblock"
+)
 # A site's template brings many classes, and meta tags for search engines and social networks.
 _FEW_META_TAGS = 7
 _MOST_CLASSES_WITH_FEW_TAGS = 60
@@ -25,6 +30,9 @@ def is_plain(page: VisiblePage) -> bool:
         name.startswith(("og:", "twitter:")) for name in tags
     )
     most = _MOST_CLASSES_WITH_FEW_TAGS if has_few_tags else _MOST_CLASSES
+    labels = {box.label for box in page.layout.boxes}
+    if not set(_GENERATED_CLASSES.split()).isdisjoint(" ".join(labels).split()):
+        return True
     seen, kinds = set(), set()
     for box in page.layout.boxes:
         if (classes := box.element.attr("class")) and classes not in seen:

@@ -22,12 +22,11 @@ _BESIDE = re.compile(r"aside |footer |\S+ complementary ")
 _HEADER = re.compile(r"^header | (?:site-?|page-?)?(?:header|banner)(?: |$)")
 _FOOTER = re.compile(r"(?:^| )footer(?: |$)")
 _CONTROL_WORDS = (
-    "(?:top|main|site|sub)?(?:nav(?:bar|igation|header|footer)?|menu)|breadcrumbs?|pagination|pager|skip"
-    "|share|sharing|social|newsletter|subscribe|signup|consent|gdpr|promo|ads?|advert|advertisement|sponsored"
+    "(?:top|main|site|sub)?nav(?:bar|igation|header|footer)?|breadcrumbs?|pagination|pager|skip"
+    "|share|sharing|social|newsletter|subscribe|signup|consent|gdpr|promo|ads?|advert|advertisement"
+    "|sponsored|side-?bar"
 )
-_FRAME_WORDS = (
-    "(?:site|page)?footer|masthead|topbar|side-?bar|cookies?|related|recommended|popup|modal|toc|copyright"
-)
+_FRAME_WORDS = "(?:site|page)?footer|masthead|topbar|cookies?|related|recommended|popup|modal|copyright"
 _CONTROL_NAME = re.compile(rf"(?<![a-z\d:])(?:{_CONTROL_WORDS})(?![a-z\d])")
 _FURNITURE_NAME = re.compile(rf"(?<![a-z])(?:{_CONTROL_WORDS}|{_FRAME_WORDS})(?![a-z])")
 _POST_NAME = re.compile(r" (?:comment|post|reply|answer|message)(?: |$)")
@@ -36,7 +35,6 @@ _NOT_A_LETTER = re.compile(r"[\W\d_]")
 _MAX_CAPTION_LENGTH = 30
 _MAX_NOTICE_LENGTH = 200
 _MAX_PROMOTION_LENGTH = 600
-# With more links than this and little else, the links are the content.
 _MAX_MENU_LINKS = 10
 
 
@@ -88,22 +86,34 @@ def by_markup(layout: Layout) -> Mask:
     """The marked content, or else the page less its frame and the links and notices at its two ends."""
     outline = _Outline(layout)
     marked = _marked_content(outline)
-    content = marked or _body_of_text(outline)
-    inside = _covered(layout, content)
-    if not marked:
-        inside[: max(outline.headline, 0)] = False
+    inside = _region(outline, marked)
     keep = ~_furniture(outline, inside)
     if marked:
         in_posts = _covered(layout, [box for box in layout.boxes if _POST_NAME.search(box.label)])
         return keep & (_with_headline(layout, inside, keep) | in_posts)
     kept = np.flatnonzero(keep).tolist()
-    trimmed = keep.copy()
-    for order, is_edge in ((kept, _is_links), (kept[::-1], _is_footer)):
-        trimmed[list(takewhile(partial(is_edge, outline), order))] = False
-    if outline.text(content[0]) < outline.text(layout.boxes[0]):
-        trimmed |= keep & inside
-    is_index = outline.prose_lengths[trimmed].sum() < _MAX_NOTICE_LENGTH and len(kept) > _MAX_MENU_LINKS
-    return keep if is_index and trimmed.sum() < 2 else trimmed
+    opening = list(takewhile(partial(_is_links, outline), kept))
+    closing = list(takewhile(partial(_is_footer, outline), reversed(kept)))
+    is_whole_page = _covered(layout, _body_of_text(outline)).all()
+    for edge in (opening, closing):
+        # More links than a menu has are a table of contents.
+        is_short = sum(len(layout.blocks[index].text) for index in edge) < _MAX_NOTICE_LENGTH
+        if (is_short and len(edge) <= _MAX_MENU_LINKS) or (edge is opening and len(edge) <= outline.headline):
+            keep[edge] = False if is_whole_page else inside[edge]
+    return keep
+
+
+def frame_of(layout: Layout) -> Mask:
+    """The blocks that the markup shows to be furniture."""
+    outline = _Outline(layout)
+    return _furniture(outline, _region(outline, _marked_content(outline)))
+
+
+def _region(outline: _Outline, marked: list[Box]) -> Mask:
+    inside = _covered(outline.layout, marked or _body_of_text(outline))
+    if not marked:
+        inside[: max(outline.headline, 0)] = False
+    return inside
 
 
 def _covered(layout: Layout, boxes: list[Box]) -> Mask:
@@ -187,6 +197,9 @@ def _is_furniture_outside(outline: _Outline, box: Box) -> bool:
     if _HEADER.search(box.label):
         return not outline.holds_headline(box)
     if _MENU.match(box.label) or _FRAME.match(box.label) or _BESIDE.match(box.label):
+        return True
+    # Below the text, a generator's table of contents may be called a menu.
+    if "menu" in box.label.lower() and box.end <= outline.headline and outline.is_links(box):
         return True
     if not _FURNITURE_NAME.search(box.label.lower()) or _id_repeats_heading(box):
         return False

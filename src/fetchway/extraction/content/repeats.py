@@ -8,6 +8,7 @@ from fetchway.extraction.content.regions import Mask
 # A run with no block this long is labels and values, which products and plans rightly share.
 _MIN_PROSE_BYTES = 60
 _MIN_DISTANT_BYTES = 600
+_MAX_TWIN_DISTANCE = 6
 
 
 def drop_repeats(page: Measures, lists: list[tuple[int, int]], keep: Mask) -> None:
@@ -44,3 +45,25 @@ def _repeated_runs(texts: list[int]) -> list[tuple[int, int, int]]:
             runs.append((original, start, start + length))
         start += length or 1
     return runs
+
+
+def drop_doubled_headings(page: Measures, keep: Mask) -> None:
+    """Drop a heading's twin for another size of screen: the same words, with no prose between the two."""
+    is_heading = page.tag[page.box] >= TAG_CODES["h6"]
+    recent: dict[int, int] = {}
+    kept = np.flatnonzero(keep)
+    prose_before = (page.size[kept] >= _MIN_PROSE_BYTES).cumsum().tolist()
+    for place, (index, text) in enumerate(zip(kept.tolist(), page.first_copy[kept].tolist(), strict=True)):
+        earlier = recent.setdefault(text, place)
+        if earlier == place:
+            continue
+        twin = kept[earlier]
+        is_near = place - earlier <= _MAX_TWIN_DISTANCE and prose_before[place - 1] == prose_before[earlier]
+        # The page's title may be repeated past its byline; any other heading must follow its twin at once.
+        is_twin = is_near and (place - earlier == 1 or page.title_match[index] > 0.8)
+        if is_twin and is_heading[twin] and page.tag[page.box[twin]] >= page.tag[page.box[index]]:
+            keep[index] = False
+            continue
+        if is_twin and is_heading[index]:
+            keep[twin] = False
+        recent[text] = place

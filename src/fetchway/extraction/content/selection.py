@@ -1,28 +1,27 @@
-"""Decides which blocks are kept."""
-
-from collections.abc import Iterator
+"""Decides which blocks are kept: first the content's region, then what inside it is furniture."""
 
 import numpy as np
 
-from fetchway.extraction.content.additions import add_what_is_needed
-from fetchway.extraction.content.grams import Floats
+from fetchway.extraction.content import likely, wholes
 from fetchway.extraction.content.measures import TAG_CODES, Measures, measure
-from fetchway.extraction.content.model import Model, shipped_model
+from fetchway.extraction.content.model import Chances, Model, shipped_model
 from fetchway.extraction.content.notes import keep_notes
 from fetchway.extraction.content.plain import is_plain
 from fetchway.extraction.content.regions import Mask, by_markup
-from fetchway.extraction.content.repeats import drop_repeats
+from fetchway.extraction.content.repeats import drop_doubled_headings, drop_repeats
 from fetchway.extraction.content.threads import drop_signatures, keep_replies
-from fetchway.extraction.extracted import Kind
 from fetchway.extraction.html.layout import Layout
 from fetchway.extraction.html.page import VisiblePage
 
 # Past this many blocks, the features would take too much memory.
 _MAX_MODEL_BLOCKS = 20_000
+_BLIND_SHARE = 0.25
 _MIN_KEPT_BYTES = 150
+_MAX_NOTICE_BYTES = 600
+_MANUAL_CODE_SHARE = 0.1
 
 
-def select(page: VisiblePage, kind: Kind, model: Model | None = None) -> list[int]:
+def select(page: VisiblePage, model: Model | None = None) -> list[int]:
     """The indexes of the blocks that are the page's content. There is always one, if the page has any."""
     layout = page.layout
     if not layout.blocks:
@@ -31,52 +30,41 @@ def select(page: VisiblePage, kind: Kind, model: Model | None = None) -> list[in
         keep = by_markup(layout)
     else:
         measures = measure(layout, page.metadata)
-        keep = by_chances(layout, measures, kind, (model or shipped_model()).predict(measures))
+        keep = by_chances(layout, measures, (model or shipped_model()).predict(measures))
         keep_replies(layout, measures, page.metadata, keep)
-        if kind != "docs":
-            drop_signatures(layout, measures, keep)
-        else:
-            # Manuals are full of terse lists and links, and a missing line costs more than a spare one.
-            kept = np.flatnonzero(keep)
-            keep[kept[0] : kept[-1]] |= by_markup(layout)[kept[0] : kept[-1]]
+        drop_signatures(layout, measures, keep)
     keep_notes(layout, keep)
     return np.flatnonzero(keep).tolist() or list(range(len(layout.blocks)))
 
 
-def by_chances(layout: Layout, page: Measures, kind: Kind, chances: Floats) -> Mask:
-    size, expected = (np.append(0, amount.cumsum(dtype=float)) for amount in (page.size, page.size * chances))
-    lists = list(_whole_lists(page))
+def by_chances(layout: Layout, page: Measures, chances: Chances) -> Mask:
+    lists = list(wholes.whole_lists(page))
+    blended = (1 - _BLIND_SHARE) * chances.overall + _BLIND_SHARE * chances.name_blind
     for start, end in lists:
-        chances[start:end] = (expected[end] - expected[start]) / (size[end] - size[start])
-    keep = _best_cut(chances, page.size)
-    if page.size[keep].sum() < _MIN_KEPT_BYTES:
+        blended[start:end] = blended[start:end] @ page.size[start:end] / page.size[start:end].sum()
+    core = likely.core_of(layout, page, blended)
+    region = likely.region_around(page, core)
+    keep = region & ~likely.furniture(page, chances, core)
+    if _is_only_a_notice(page, keep):
         keep |= by_markup(layout)
-    add_what_is_needed(layout, page, kind, keep)
+    elif _is_manual(page, keep):
+        # Manuals are full of terse lists and links, which are furniture on other pages.
+        keep |= region & by_markup(layout)
+    wholes.keep_headline_and_price(layout, page, keep)
+    wholes.complete_series(page, blended, keep)
+    wholes.complete_sections(page, blended, keep)
     # A manual says the same of many functions.
-    if kind != "docs" and TAG_CODES["pre"] not in page.tag:
+    if TAG_CODES["pre"] not in page.tag and not _is_manual(page, keep):
         drop_repeats(page, lists, keep)
+    drop_doubled_headings(page, keep)
     return keep
 
 
-def _whole_lists(page: Measures) -> Iterator[tuple[int, int]]:
-    """The range of each outermost list of plain items. Items of many blocks are posts or teasers."""
-    is_item = (page.tag == TAG_CODES["li"]) | (page.tag == TAG_CODES["dd"])
-    items_before = np.bincount(page.start[is_item] + 1, minlength=len(page.box) + 1).cumsum()
-    items, blocks = items_before[page.end] - items_before[page.start], page.end - page.start
-    is_list = (
-        (page.tag >= TAG_CODES["dl"]) & (page.tag <= TAG_CODES["ol"]) & (blocks > 1) & (blocks <= 2 * items)
-    )
-    reach = 0
-    for start, end in zip(page.start[is_list].tolist(), page.end[is_list].tolist(), strict=True):
-        if start >= reach:
-            reach = end
-            yield start, end
+def _is_only_a_notice(page: Measures, keep: Mask) -> bool:
+    kept = page.size[keep].sum()
+    paragraphs = page.size[~keep & (page.size > _MIN_KEPT_BYTES) & (page.link_share < 0.5)]
+    return bool(kept < _MIN_KEPT_BYTES or (kept < _MAX_NOTICE_BYTES and paragraphs.sum() > 2 * kept))
 
 
-def _best_cut(chances: Floats, size: Floats) -> Mask:
-    """Keep as many of the likeliest blocks as give the best expected F1. When unsure, that is more."""
-    order = np.argsort(-chances)
-    expected = (chances * size)[order].cumsum()
-    score = expected / (size[order].cumsum() + expected[-1])
-    keep: Mask = chances >= chances[order[score.argmax()]]
-    return keep
+def _is_manual(page: Measures, keep: Mask) -> bool:
+    return bool(np.count_nonzero(page.has_code & keep) > _MANUAL_CODE_SHARE * np.count_nonzero(keep))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from fetchway.extraction import media, urls
-from fetchway.extraction.extracted import Extracted, Kind, Options
+from fetchway.extraction.extracted import Extracted, Options
 from fetchway.extraction.html import challenge, metadata, products
 from fetchway.extraction.html.credits import find_credits
 from fetchway.extraction.html.frames import resolve_addresses
@@ -19,7 +19,7 @@ from fetchway.extraction.html.scripted import complete
 from fetchway.extraction.html.terms import term_landmarks
 
 # Returns the indexes of the blocks that are the page's content.
-Select = Callable[[VisiblePage, Kind], list[int]]
+Select = Callable[[VisiblePage], list[int]]
 
 
 def read_html(content: bytes | str, content_type: str | None, options: Options, select: Select) -> Extracted:
@@ -69,7 +69,7 @@ def _content(
 
         if text := main_text(page.body, links_from=base if options.links else None):
             return text, {}, {}
-    return write_with_offsets(page.layout, select(page, metadata.find_kind(page.metadata, options.url)))
+    return write_with_offsets(page.layout, select(page))
 
 
 def linked_from_html(content: bytes, content_type: str | None, url: str) -> list[str | None]:

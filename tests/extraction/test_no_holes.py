@@ -121,3 +121,11 @@ def test_contents_after_an_introduction_stay(contents):
     entries = links(30).replace("li>", "div>")
     html = f'<div class="titlepage"><h1>Tides</h1>{prose([1, 2])}</div>{contents.format(entries)}'
     assert text_of(html).count("Chapter") == 30
+
+
+def test_a_pager_goes_even_where_it_outweighs_the_text():
+    pager = (
+        '<div class="navfooter"><a accesskey="p" href="/p">Prev</a> <a accesskey="n" href="/n">Next</a>'
+        "<p>Part I. Learning to read the tables</p><p>1.1. Where the tables are posted</p></div>"
+    )
+    assert text_of(f"<div><h2>Start</h2><ul>{links(1)}</ul></div>{pager}") == "## Start\n\n- Chapter 0"

@@ -29,6 +29,8 @@ _CONTROL_WORDS = (
 _FRAME_WORDS = "(?:site|page)?footer|masthead|topbar|cookies?|related|recommended|popup|modal|copyright"
 _CONTROL_NAME = re.compile(rf"(?<![a-z\d:])(?:{_CONTROL_WORDS})(?![a-z\d])")
 _FURNITURE_NAME = re.compile(rf"(?<![a-z])(?:{_CONTROL_WORDS}|{_FRAME_WORDS})(?![a-z])")
+_PAGER_NAME = re.compile(r" (?:nav\S*|header)(?: |$)")
+_PAGER_LINK = "a[rel=prev], a[rel=next], a[accesskey=p], a[accesskey=n]"
 _POST_NAME = re.compile(r" (?:comment|post|reply|answer|message)(?: |$)")
 _COPYRIGHT = re.compile("©|^copyright|all rights reserved", re.IGNORECASE)
 _NOT_A_LETTER = re.compile(r"[\W\d_]")
@@ -174,6 +176,9 @@ def _furniture(outline: _Outline, inside: Mask) -> Mask:
     for box in layout.boxes[1:]:
         if box.start == box.end or furniture[box.start] or box.tag in HEADING_LEVELS:
             continue
+        if _is_pager(outline, box):
+            furniture[box.start : box.end] = True
+            continue
         # A wrapper may be named for what it has, such as "with-sidebar".
         if outline.weight(box) > most and (outline.holds_headline(box) or not outline.is_links(box)):
             continue
@@ -215,10 +220,18 @@ def _is_furniture_inside(outline: _Outline, box: Box) -> bool:
         return outline.is_links(box) or any(_COPYRIGHT.search(block.text) for block in blocks)
     if prose == outline.text(box) or not (outline.is_links(box) or prose < _MAX_CAPTION_LENGTH):
         return False
-    if _HEADER.search(box.label):
-        return box.element.select_one("[rel=prev], [rel=next]") is not None and not _has_structure(box)
     return _CONTROL_NAME.search((box.element.attr("class") or "").lower()) is not None and not _has_structure(
         box
+    )
+
+
+def _is_pager(outline: _Outline, box: Box) -> bool:
+    """A bar of Previous and Next links, often with those pages' titles as plain text."""
+    return (
+        _PAGER_NAME.search(box.label) is not None
+        and outline.prose(box) < _MAX_NOTICE_LENGTH
+        and box.element.select_one(_PAGER_LINK) is not None
+        and next(box.element.iter_elements(("pre", "dt", *HEADING_LEVELS)), None) is None
     )
 
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 # Joiners and direction marks stay, since Persian, Indic scripts and emoji are spelled with them.
-_INVISIBLE = re.compile(
+INVISIBLE = re.compile(
     "[\0-\x08\x0b\x0e-\x1f\x7f-\x9f\xad\u200b\u202a-\u202e\u2060-\u2069\ud800-\udfff\ufeff"
     "\U000e0000-\U000e007f]"
 )
@@ -18,7 +18,7 @@ def clean(text: str) -> str:
     """The text in NFC, without the characters that no reader sees."""
     if text.isascii() and text.isprintable():
         return text
-    return unicodedata.normalize("NFC", _INVISIBLE.sub("", _SEPARATOR.sub(" ", text)))
+    return unicodedata.normalize("NFC", INVISIBLE.sub("", _SEPARATOR.sub(" ", text)))
 
 
 def without_surrogates(text: str) -> str:

@@ -65,7 +65,7 @@ def _read(content: bytes | str, content_type: str | None, options: Options) -> E
     if media_type == media.MARKDOWN:
         # In Markdown a lone CR ends a line, so the title and the sections must be found after one too.
         content = _LONE_CR.sub("\n", content)
-    return read_text(content, media_type)
+    return read_text(content, media_type, options.url)
 
 
 def decode(content: bytes, content_type: str | None) -> str:

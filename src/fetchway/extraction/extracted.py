@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
-from fetchway.reading.structure import Landmark, LeftOut, Structure
+from fetchway.reading.structure import Landmark, LeftOut, Structure, Syntax
 
 Kind = Literal["news", "docs", "page"]
 
@@ -38,6 +38,8 @@ class Extracted:
     landmarks: list[Landmark] = field(default_factory=list)
     # False if `#` lines and fences in `text` are not markup, as in source code.
     is_markdown: bool = True
+    # Set when `text` is a file's own lines, which `#L10` can then name.
+    syntax: Syntax | None = None
     # The visible text that `full` would add, its length, and how much of that is more than menus and labels.
     left_out: LeftOut | None = None
     omitted: int = 0
@@ -51,6 +53,7 @@ class Extracted:
             anchors=self.anchors,
             landmarks=self.landmarks,
             is_markdown=self.is_markdown,
+            syntax=self.syntax,
             left_out=self.left_out,
         )
 

@@ -21,6 +21,7 @@ _UNDECLARED = frozenset(
 )
 _ALIASES = {"application/xhtml+xml": HTML, "text/x-markdown": MARKDOWN}
 _BINARY_FAMILIES = ("image/", "audio/", "video/", "font/", "model/")
+_TAKEN_FOR_VIDEO = ("video/mp2t", "video/vnd.dlna.mpeg-tts")
 _ARCHIVE_TYPE = re.compile(r"application/(?:x-)?(?:gzip|tar|bzip2?|xz|zstd|7z-compressed|rar|vnd\.rar|wasm)")
 _SIGNATURES = [
     (re.compile(pattern, re.DOTALL), name)
@@ -39,6 +40,7 @@ _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
 _PROLOGUE = r"(?:\s|<\?.*?\?>|<!--.*?-->)*+"
 _FEED = re.compile(_PROLOGUE + r"(?:<!DOCTYPE rss[^>]*>\s*)?<(rss|feed|rdf:RDF)[\s>]", re.DOTALL)
 _WHOLE_PAGE = re.compile(_PROLOGUE + r"<(?:!doctype\s+html|html)[\s>]", re.IGNORECASE | re.DOTALL)
+_JSON_OBJECT = re.compile(r'\s*+(?:\[\s*+)?\{\s*+"[^"<>\n]*+"\s*+:')
 _FRAGMENT = re.compile(r"\s*<(?:!--|[a-z][a-z0-9-]*(?:\s|/?>))", re.IGNORECASE)
 
 
@@ -74,6 +76,9 @@ def media_type(content: bytes | str, content_type: str | None) -> str:
     for signature, name in _SIGNATURES:
         if signature.match(head):
             raise unsupported(name)
+    # Servers take TypeScript's ".ts" for a video stream, each of whose packets starts with "G".
+    if declared in _TAKEN_FOR_VIDEO and head[:189:188] != b"GG":
+        declared = "text/plain"
     if declared.startswith(_BINARY_FAMILIES) or _ARCHIVE_TYPE.fullmatch(declared):
         raise unsupported(declared)
     if head.startswith(_UTF16_MARKS):
@@ -91,6 +96,9 @@ def _text_type(head: str, declared: str) -> str:
         return ATOM if feed[1] == "feed" else RSS
     if declared in _UNDECLARED or declared in (PDF, ZIP, DOCX, XLSX, PPTX):
         return HTML if _WHOLE_PAGE.match(head) or _FRAGMENT.match(head) else "text/plain"
+    # PHP and many other servers call whatever a script prints HTML.
+    if declared == HTML and _JSON_OBJECT.match(head):
+        return "application/json"
     if declared in ("text/xml", "application/xml") and _WHOLE_PAGE.match(head):
         return HTML
     return declared

@@ -1,10 +1,13 @@
-"""Markdown, JSON, CSV, source code and other text, which stay as they are."""
+"""Markdown, JSON, CSV, source code and other text, which keep their lines; and notebooks."""
 
 import re
 
 from fetchway.extraction import media
 from fetchway.extraction.cleaning import clean, short_field
+from fetchway.extraction.escapes import readable_json, readable_yaml
 from fetchway.extraction.extracted import Extracted
+from fetchway.extraction.notebook import notebook_markdown
+from fetchway.extraction.syntax import syntax_of
 from fetchway.rules.dates import iso_date
 
 _FRONT_MATTER = re.compile(r"---\r?\n(.{0,4000}?)\n---\r?$", re.DOTALL | re.MULTILINE)
@@ -13,10 +16,15 @@ _FENCE_OR_HEADING = re.compile(r"^(?:(```|~~~)|#{1,6}[ \t]+(.+)|(.+)\n={3,}\r?$)
 _SEARCHED_LENGTH = 20_000
 
 
-def read_text(text: str, media_type: str) -> Extracted:
-    text = clean(text)
+def read_text(text: str, media_type: str, url: str | None) -> Extracted:
+    syntax = syntax_of(text, media_type, url)
+    if syntax == "json" and (cells := notebook_markdown(text, _from_html)):
+        cells = clean(cells)
+        title = short_field(_first_heading(cells[:_SEARCHED_LENGTH]))
+        return Extracted(title=title, text=cells, content_type=media_type)
+    text = {"json": readable_json, "yaml": readable_yaml}.get(syntax, clean)(text)
     if media_type != media.MARKDOWN:
-        return Extracted(text=text, content_type=media_type)
+        return Extracted(text=text, content_type=media_type, syntax=syntax, is_markdown=syntax == "text")
     front_matter = _FRONT_MATTER.match(text)
     stated = _FIELD.findall(front_matter[1]) if front_matter else []
     fields = {name.lower(): value.strip().strip("\"'") for name, value in stated}
@@ -27,7 +35,14 @@ def read_text(text: str, media_type: str) -> Extracted:
         published=iso_date(fields.get("date") or fields.get("published")),
         text=text,
         content_type=media_type,
+        syntax=syntax,
     )
+
+
+def _from_html(html: str) -> str:
+    from fetchway.extraction.html.fragments import fragment_to_markdown
+
+    return fragment_to_markdown(html) if html else ""
 
 
 def _first_heading(text: str) -> str | None:

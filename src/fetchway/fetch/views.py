@@ -78,11 +78,13 @@ class PageViewer:
             "section": wanted.section,
             "fragment": fragment,
         }
-        if row.length + len(row.anchors) <= (
-            _LONGEST_QUERIED_INLINE if wanted.query else _LONGEST_SEARCHED_INLINE
-        ):
-            whole = await text.read(range(row.length))
-            return prepare(whole, row.title, Structure.from_json(row.anchors)).view(**options)
+        if (size := row.length + len(row.anchors)) <= _LONGEST_SEARCHED_INLINE:
+            structure = Structure.from_json(row.anchors)
+            if size <= _LONGEST_QUERIED_INLINE or not (
+                wanted.query or structure.is_data or structure.is_code
+            ):
+                whole = await text.read(range(row.length))
+                return prepare(whole, row.title, structure).view(**options)
         (shown, truncated, next_index, outline), _ = await self._workers.run(
             fetch.call,
             "view",

@@ -34,10 +34,10 @@ def of_query(query: str, *, with_pairs: bool = True) -> list[str]:
     return list(_count(" ".join(term.text for term in query_terms(query.lower())), with_pairs))
 
 
-def snippet(text: str, query: str, length: int) -> str:
+def snippet(text: str, query: str, length: int, *, is_markdown: bool = True) -> str:
     """The first stretch of prose that holds the most of the query's words."""
     wanted = set(of_query(query))
-    prose = re.sub(r"(?m)^#{1,6} .*$", "", text).strip() or text
+    prose = (re.sub(r"(?m)^#{1,6} .*$", "", text).strip() if is_markdown else "") or text
     best, best_score, start = "", -1, 0
     while start < len(prose) and best_score < len(wanted):
         end = len(prose) if len(prose) - start <= length else passage_end(prose, start, start + length)

@@ -1,11 +1,13 @@
 """A text with all that its views need and that does not depend on the query."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from fetchway.reading.choosing import best_passages
+from fetchway.reading.definitions import definitions
 from fetchway.reading.headings import Landmarks, find_landmarks
+from fetchway.reading.lines import line_span
 from fetchway.reading.outline import make_outline
 from fetchway.reading.sections import fragment_start, readable_span
 from fetchway.reading.splitting import passage_length, split
@@ -91,6 +93,8 @@ class PreparedText:
         if len(text) <= max_length and not (start_index or section or fragment):
             return View(text=text, truncated=False, next_index=None, outline=())
         if fragment and not (start_index or section):
+            if self.structure.syntax and (lines := line_span(text, fragment)):
+                return first_slice(text, lines, max_length, self.page_outline)
             start_index = fragment_start(text, self.landmarks.headings, fragment, self.structure.anchors) or 0
         span = self.span(section, start_index)
         return first_slice(text, span, max_length, self._outline(span, section))
@@ -100,7 +104,10 @@ class PreparedText:
 
     @cached_property
     def landmarks(self) -> Landmarks:
-        return find_landmarks(self.text, self.structure)
+        structure = self.structure
+        if structure.is_code:
+            structure = replace(structure, landmarks=definitions(self.text, structure.syntax == "python"))
+        return find_landmarks(self.text, structure)
 
     @cached_property
     def page_outline(self) -> tuple[OutlineEntry, ...]:

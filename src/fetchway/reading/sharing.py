@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from fetchway.reading.excerpts import MAX_MISFITS, Excerpt
 from fetchway.reading.prepared import PreparedText
+from fetchway.reading.preparing import prepare_text
 from fetchway.reading.repeats import ShownText, phrases_of
 from fetchway.reading.structure import PLAIN_MARKDOWN, Structure
 from fetchway.reading.way_back import BREAK, LEFT_OUT_MARK, PageWithLeftOut
@@ -21,8 +22,10 @@ def share(
     A page that has nothing to add to the others, or no room, gets "".
     """
     shown = ShownText()
-    readers = [
-        _Reader(PreparedText(text, title, structure), query, max_length // len(pages), shown)
+    readers: list[_Reader | _DataReader] = [
+        (_DataReader if structure.is_data else _Reader)(
+            prepare_text(text, title, structure), query, max_length // len(pages), shown
+        )
         for (title, text), structure in zip(pages, structures or [PLAIN_MARKDOWN] * len(pages), strict=True)
     ]
     room = max_length - sum(reader.length for reader in readers)
@@ -35,6 +38,20 @@ def share(
             waiting.remove(reader)
         room -= reader.length - length_before
     return [reader.render() for reader in readers]
+
+
+class _DataReader:
+    """Records come whole, so data takes its share at once."""
+
+    def __init__(self, page: PreparedText, query: str, fair_share: int, shown: ShownText) -> None:
+        self._text = page.select(query, max_length=fair_share).text if fair_share else ""
+        self.length = len(self._text)
+
+    def render(self) -> str:
+        return self._text
+
+    def take_next(self, room: int, shown: ShownText) -> bool:
+        return False
 
 
 class _Reader:

@@ -19,7 +19,10 @@ the variant, and `outline`, `section`, fragments and `query` then treat each lan
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+# Of a text that is a file's own lines. "text" is Markdown or prose, and "literal" has nothing to outline.
+Syntax = Literal["json", "yaml", "python", "code", "literal", "text"]
 
 
 class Landmark(NamedTuple):
@@ -42,6 +45,16 @@ class Structure:
     landmarks: Sequence[Landmark] = ()
     is_markdown: bool = True
     left_out: "LeftOut | None" = None
+    # Data and code are parsed when they are viewed, so none of their landmarks is stored.
+    syntax: Syntax | None = None
+
+    @property
+    def is_data(self) -> bool:
+        return self.syntax in ("json", "yaml")
+
+    @property
+    def is_code(self) -> bool:
+        return self.syntax in ("python", "code")
 
     def to_json(self) -> str:
         return json.dumps(self, default=vars, separators=(",", ":"))
@@ -64,6 +77,7 @@ class Structure:
             anchors=stored.get("anchors", {}),
             landmarks=list(map(Landmark._make, stored.get("landmarks", ()))),
             is_markdown=stored.get("is_markdown", True),
+            syntax=stored.get("syntax"),
         )
 
 

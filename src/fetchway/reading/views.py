@@ -3,9 +3,6 @@
 from dataclasses import dataclass
 
 from fetchway.reading.cuts import slice_end
-from fetchway.reading.headings import find_landmarks
-from fetchway.reading.outline import make_outline
-from fetchway.reading.structure import Structure
 from fetchway.results import OutlineEntry
 
 
@@ -17,10 +14,6 @@ class View:
     truncated: bool
     next_index: int | None
     outline: tuple[OutlineEntry, ...]
-
-
-def outline_of(text: str, structure: Structure) -> tuple[OutlineEntry, ...]:
-    return make_outline(find_landmarks(text, structure).divisions, len(text), range(0))
 
 
 def window_for(span: range, max_length: int) -> range:

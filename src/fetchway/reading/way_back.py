@@ -11,6 +11,7 @@ from fetchway.reading.cuts import slice_end
 from fetchway.reading.excerpts import MAX_MISFITS, Excerpt
 from fetchway.reading.headings import section_ends
 from fetchway.reading.prepared import PreparedText
+from fetchway.reading.preparing import prepare_text
 from fetchway.reading.sections import UnknownSection, fragment_start, span_from
 from fetchway.reading.splitting import Passage
 from fetchway.reading.structure import Landmark, LeftOut, Structure
@@ -30,7 +31,7 @@ _MAX_MENU_PASSAGES = 2
 
 
 def prepare(text: str, title: str | None, structure: Structure) -> "PreparedText | PageWithLeftOut":
-    main = PreparedText(text, title, structure)
+    main = prepare_text(text, title, structure)
     return PageWithLeftOut(main, structure.left_out) if structure.left_out else main
 
 

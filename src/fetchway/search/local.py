@@ -97,7 +97,9 @@ class LocalSearch:
 
     async def _hit(self, call: Call, entry: Entry, text: PageText, query: str) -> Hit:
         opening = openings_of([text], words.INDEXED_LENGTH)
-        snippet, _ = await self._workers.run(call, "snippet", opening, query=query, length=_SNIPPET_LENGTH)
+        snippet, _ = await self._workers.run(
+            call, "snippet", opening, query=query, length=_SNIPPET_LENGTH, structure=text.row.anchors
+        )
         return Hit(
             title=tidy.one_line(text.row.title or entry.url, tidy.TITLE_LENGTH),
             url=entry.url,

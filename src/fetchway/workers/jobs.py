@@ -6,8 +6,10 @@ from dataclasses import astuple
 from typing import Any
 
 from fetchway.extraction import convert, errors, media
-from fetchway.reading import index_words, sharing, views
+from fetchway.reading import index_words, sharing
+from fetchway.reading.data.prepared import PreparedData
 from fetchway.reading.prepared import PreparedText
+from fetchway.reading.preparing import prepare_text
 from fetchway.reading.structure import PLAIN_MARKDOWN, Structure
 from fetchway.reading.tokens import estimate_tokens
 from fetchway.reading.way_back import PageWithLeftOut, prepare
@@ -66,7 +68,8 @@ def _convert(
             "refresh_to": page.refresh_to,
             "tokens_saved": max(len(body) // 4 - estimate_tokens(text), 0) if is_markup else 0,
         }
-    outline = json.dumps([tuple(vars(entry).values()) for entry in views.outline_of(text, structure)])
+    entries = prepare_text(text, None, structure).page_outline
+    outline = json.dumps([tuple(vars(entry).values()) for entry in entries])
     return facts | {"length": len(text), "outline": outline}, text
 
 
@@ -109,8 +112,10 @@ def share(
     return sharing.share(pages, query, max_length=max_length, structures=parsed), b""
 
 
-def snippet(text: bytes, query: str, length: int) -> tuple[str, bytes]:
-    return index_words.snippet(text.decode(), query, length), b""
+def snippet(text: bytes, query: str, length: int, structure: str = "") -> tuple[str, bytes]:
+    opening, parsed = text.decode(), Structure.from_json(structure)
+    record = parsed.is_data and PreparedData(opening, None, parsed, is_cut=True).snippet(query, length)
+    return record or index_words.snippet(opening, query, length, is_markdown=parsed.is_markdown), b""
 
 
 def words_to_index(texts: bytes, titles: list[str | None]) -> tuple[list[str], bytes]:

@@ -1,0 +1,1 @@
+"""Views of JSON, JSON Lines and YAML that follow their structure."""

@@ -1,0 +1,151 @@
+"""A data file with all that its views need. It is parsed once, and read as plain text if that fails."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from fetchway.reading.choosing import NO_MATCH_NOTICE
+from fetchway.reading.data import paths
+from fetchway.reading.data.json_tree import JsonTree
+from fetchway.reading.data.openapi import Api, Entry, is_api
+from fetchway.reading.data.tree import Node, Tree, Unparsable
+from fetchway.reading.prepared import PreparedText
+from fetchway.reading.sections import UnknownSection, rest_of
+from fetchway.reading.structure import Structure
+from fetchway.reading.views import View, first_slice
+from fetchway.results import Code, OutlineEntry, Refused
+
+if TYPE_CHECKING:
+    from fetchway.reading.data.records import Records
+
+_SUGGESTIONS = 8
+
+
+class PreparedData(PreparedText):
+    def __init__(self, text: str, title: str | None, structure: Structure, *, is_cut: bool = False) -> None:
+        """With `is_cut`, the text is only the opening of a file."""
+        super().__init__(text, title, structure)
+        self._records: tuple[Node, Records] | None = None
+        self._tree = _parse(text, structure.syntax, is_cut)
+
+    @cached_property
+    def _api(self) -> Api | None:
+        return Api(self._tree) if self._tree and is_api(self._tree) else None
+
+    def select(
+        self,
+        query: str,
+        *,
+        max_length: int,
+        start_index: int = 0,
+        section: str | None = None,
+        split_for: int = 0,
+    ) -> View:
+        if not (self._tree and query.strip()):
+            return super().select(query, max_length=max_length, start_index=start_index, section=section)
+        if self._api and not start_index:
+            entries = self._api.named(section) if section else self._api.matching(query)
+            # In a section that is too long, the query chooses among its parts.
+            if entries and ((view := self._entries(entries, max_length)).next_index is None or not section):
+                return view
+        span = self.span(section, start_index)
+        if len(span) <= max_length:
+            return self.read(max_length=max_length, start_index=start_index, section=section)
+        outline = self._outline(span, section)
+        if found := self._records_in(self._node(section)).answer(query, max_length, start_index):
+            return View(found[0], True, found[1] if found[1] < span.stop else None, outline)
+        notice = NO_MATCH_NOTICE if max_length > len(NO_MATCH_NOTICE) else ""
+        opening = first_slice(self.text, span, max_length - len(notice), outline)
+        return View(notice + opening.text, True, opening.next_index, outline)
+
+    def read(
+        self,
+        *,
+        max_length: int,
+        start_index: int = 0,
+        section: str | None = None,
+        fragment: str | None = None,
+    ) -> View:
+        is_pointer = fragment and fragment.startswith("/") and not (section or start_index)
+        if self._tree and fragment and is_pointer and (node := paths.at_pointer(self._tree, fragment)):
+            section = node.path
+        if self._api and section and not start_index and (entries := self._api.named(section)):
+            return self._entries(entries, max_length)
+        return super().read(
+            max_length=max_length, start_index=start_index, section=section, fragment=fragment
+        )
+
+    def snippet(self, query: str, max_length: int) -> str:
+        """The best match alone, if there is one."""
+        if self._api and (entries := self._api.matching(query)):
+            return self._api.show(entries[:1], max_length)[0]
+        found = self._tree and self._records_in(self._tree.root).answer(query, max_length)
+        return found[0] if found else ""
+
+    def _entries(self, entries: list[Entry], max_length: int) -> View:
+        """Resolved text has no offsets, so where it was shortened, `next_index` leads to its source."""
+        assert self._api and self._tree
+        text, is_whole = self._api.show(entries, max_length)
+        return View(
+            text, True, None if is_whole else self._tree.span(entries[0].node).start, self.page_outline
+        )
+
+    def span(self, section: str | None, start_index: int) -> range:
+        if not (self._tree and section):
+            return super().span(section, start_index)
+        rest_of(len(self.text), start_index)
+        span = self._tree.span(self._node(section))
+        if start_index >= span.stop:
+            raise Refused(
+                Code.INVALID_REQUEST,
+                f"start_index {start_index} is past that section, which ends at {span.stop} of "
+                f"{len(self.text)} characters. Leave out section to read on.",
+            )
+        return range(max(start_index, span.start), span.stop)
+
+    @cached_property
+    def page_outline(self) -> tuple[OutlineEntry, ...]:
+        if self._api:
+            return self._api.outline()
+        return paths.outline(self._tree, self._tree.root) if self._tree else ()
+
+    def _outline(self, span: range, section: str | None) -> tuple[OutlineEntry, ...]:
+        inside = paths.outline(self._tree, self._node(section)) if self._tree and section else ()
+        return inside or self.page_outline
+
+    def _node(self, section: str | None) -> Node:
+        assert self._tree
+        if not section:
+            return self._tree.root
+        if self._api and (entries := self._api.named(section)):
+            return (entries[0].shared if entries[1:] else None) or entries[0].node
+        if node := paths.find(self._tree, section):
+            return node
+        likely = [entry.name for entry in self._api.matching(section)] if self._api else []
+        names = likely or [entry.heading for entry in self.page_outline]
+        raise UnknownSection(
+            Code.INVALID_REQUEST,
+            f'This data has no section "{section[:120]}". Give a key, a path or the id of a record, such as '
+            f"{', '.join(name[:80] for name in names[:_SUGGESTIONS]) or '$'}; or use query.",
+        )
+
+    def _records_in(self, top: Node) -> "Records":
+        # Imported late, because NumPy is slow to load and sections do without it.
+        from fetchway.reading.data.records import Records
+
+        assert self._tree
+        if not (self._records and self._records[0] is top):
+            # Freed first, so that two are never in memory together.
+            self._records = None
+            self._records = top, Records(self._tree, top)
+        return self._records[1]
+
+
+def _parse(text: str, syntax: str | None, is_cut: bool) -> Tree | None:
+    try:
+        if syntax == "json":
+            return JsonTree(text, is_cut=is_cut)
+        from fetchway.reading.data.yaml_tree import YamlTree
+
+        return YamlTree(text, is_cut=is_cut)
+    except Unparsable:
+        return None

@@ -84,7 +84,7 @@ def test_an_unknown_section_names_some_that_exist(web, site):
     url = site.serve("/a.json", Reply(b'{"boats": [1], "a/b": {"c.d": 2}}', content_type="application/json"))
     refusal = web.fetch(url, section="planes")
     assert refusal.code == "invalid_request" and "boats" in refusal.reason
-    assert web.fetch(url, section='$["a/b"]["c.d"]').text == web.fetch(url + "#/a~1b/c.d").text == "2"
+    assert web.fetch(url, section='$["a/b"]["c.d"]').text == web.fetch(url, section="#/a~1b/c.d").text == "2"
 
 
 @pytest.mark.parametrize("syntax", ["json", "yaml"])

@@ -65,9 +65,6 @@ class PreparedData(PreparedText):
         section: str | None = None,
         fragment: str | None = None,
     ) -> View:
-        is_pointer = fragment and fragment.startswith("/") and not (section or start_index)
-        if self._tree and fragment and is_pointer and (node := paths.at_pointer(self._tree, fragment)):
-            section = node.path
         if self._api and section and not start_index and (entries := self._api.named(section)):
             return self._entries(entries, max_length)
         return super().read(

@@ -2,14 +2,16 @@
 
 import logging
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from fetchway.extraction import media, urls
+from fetchway.extraction import media, unread, urls
 from fetchway.extraction.cleaning import without_surrogates
 from fetchway.extraction.decoding import decode_text
 from fetchway.extraction.extracted import Extracted, Options, kind_of_address
 from fetchway.results import Code, Document, Refusal, Refused
+from fetchway.settings.values import OCR_LANGUAGE
 
 if TYPE_CHECKING:
     from fetchway.extraction.html.page import VisiblePage
@@ -30,13 +32,23 @@ def convert(
     links: bool = False,
     full: bool = False,
     extractor: str = "builtin",
+    for_ocr: bool = False,
 ) -> Extracted:
-    """A body as Markdown. Raises `Refused` when there is nothing to read in it."""
+    """A body as Markdown. Raises `Refused` when there is nothing to read in it.
+
+    Scanned pages are only marked. With `for_ocr`, a document may consist of nothing else.
+    """
+    if for_ocr and isinstance(content, bytes) and (image_type := media.image_type(content)):
+        from fetchway.extraction.ocr.images import read_image
+
+        return read_image(content, image_type)
     if isinstance(content, str):
         content = without_surrogates(content).removeprefix("\ufeff")
     extracted = _read(content, content_type, Options(url=url, links=links, full=full, extractor=extractor))
     if not extracted.refresh_to and (not extracted.text or extracted.text.isspace()):
         raise Refused(Code.NO_CONTENT, "The document has no readable text. Try another source.")
+    if not for_ocr and (scans := unread.scans_in(extracted)) and scans.are_all:
+        raise unread.needs_ocr(extracted.content_type)
     return replace(extracted, kind=kind_of_address(url)) if extracted.kind == "page" else extracted
 
 
@@ -70,6 +82,8 @@ def _read(content: bytes | str, content_type: str | None, options: Options) -> E
 
 def decode(content: bytes, content_type: str | None) -> str:
     """The source as text, for `raw`."""
+    if media.image_type(content):
+        raise Refused(Code.UNSUPPORTED_TYPE, "An image has no text source. Fetch it without raw.")
     media_type = media.media_type(content, content_type)
     if media_type in (media.PDF, media.ZIP):
         raise Refused(Code.UNSUPPORTED_TYPE, "A PDF or Office file has no text source. Fetch it without raw.")
@@ -109,17 +123,31 @@ def extract(
     links: bool = False,
     full: bool = False,
     extractor: str = "builtin",
+    ocr: Sequence[str] = (),
 ) -> Document | Refusal:
     """Convert a page or a file that you already have to Markdown, with no network and no store.
 
     `url` resolves relative links. Without `content_type`, the type is read from the content.
+    `ocr` has Tesseract's names of the languages in which to read scanned pages and images.
     Nothing is raised: whatever cannot be read gives a `Refusal`.
     """
-    if fault := _wrong_argument(content, url, content_type, links, full, extractor):
+    if fault := _wrong_argument(content, url, content_type, links, full, extractor) or _wrong_ocr(ocr):
         return Refusal(Code.INVALID_REQUEST, fault)
     try:
         body = content if isinstance(content, str) else bytes(content)
-        page = convert(body, url=url, content_type=content_type, links=links, full=full, extractor=extractor)
+        page = convert(
+            body,
+            url=url,
+            content_type=content_type,
+            links=links,
+            full=full,
+            extractor=extractor,
+            for_ocr=bool(ocr),
+        )
+        if ocr and isinstance(body, bytes) and (scans := unread.scans_in(page)):
+            from fetchway.extraction.ocr.pages import read_all
+
+            page = read_all(body, page, scans, ocr)
     except Refused as refused:
         return replace(refused.refusal, url=url)
     except Exception:
@@ -146,6 +174,12 @@ def _wrong_argument(
     if not isinstance(extractor, str) or extractor not in _EXTRACTORS:
         return 'extractor must be "builtin" or "trafilatura".'
     return None
+
+
+def _wrong_ocr(ocr: object) -> str | None:
+    if isinstance(ocr, list | tuple) and all(isinstance(n, str) and OCR_LANGUAGE.fullmatch(n) for n in ocr):
+        return None
+    return """ocr must be a list of Tesseract's names of languages, such as ["eng", "vie"]."""
 
 
 def _select_content(page: "VisiblePage") -> list[int]:

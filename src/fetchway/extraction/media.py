@@ -15,6 +15,9 @@ XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 PPTX = "application/vnd.openxmlformats-officedocument.presentationml.presentation"
 
 HEAD_BYTES = 2048
+HOW_TO_GET_OCR = (
+    'For OCR, an operator installs the `tesseract` program and sets `ocr` to its languages, such as ["eng"].'
+)
 
 _UNDECLARED = frozenset(
     {"", "*/*", "application/octet-stream", "binary/octet-stream", "application/unknown", "unknown/unknown"}
@@ -23,10 +26,21 @@ _ALIASES = {"application/xhtml+xml": HTML, "text/x-markdown": MARKDOWN}
 _BINARY_FAMILIES = ("image/", "audio/", "video/", "font/", "model/")
 _TAKEN_FOR_VIDEO = ("video/mp2t", "video/vnd.dlna.mpeg-tts")
 _ARCHIVE_TYPE = re.compile(r"application/(?:x-)?(?:gzip|tar|bzip2?|xz|zstd|7z-compressed|rar|vnd\.rar|wasm)")
+_IMAGES = {
+    name: re.compile(pattern, re.DOTALL)
+    for name, pattern in [
+        ("image/png", rb"\x89PNG"),
+        ("image/jpeg", rb"\xff\xd8\xff"),
+        ("image/gif", rb"GIF8[79]a"),
+        ("image/webp", rb"RIFF....WEBP"),
+        ("image/tiff", rb"II[*+]\0|MM\0[*+]"),
+        ("image/bmp", rb"BM....\0\0\0\0...\0.\0\0\0"),
+        ("image/jp2", rb"\0\0\0\x0cjP  "),
+    ]
+}
 _SIGNATURES = [
     (re.compile(pattern, re.DOTALL), name)
     for pattern, name in [
-        (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*", "an image"),
         (rb"\0...ftyp|\x1aE\xdf\xa3|RIFF....(?:WAVE|AVI )|OggS\0|fLaC[\0\x80]|ID3[\2-\4]", "audio or video"),
         (rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\(\xb5/\xfd|.{257}ustar[\0 ][0 ]", "an archive"),
         (rb"\xd0\xcf\x11\xe0", "an old or password-protected Office file"),
@@ -55,9 +69,15 @@ def declared_charset(content_type: str | None) -> str | None:
     return found[1] if found else None
 
 
-def refuse_unreadable(head: bytes, content_type: str | None) -> None:
+def image_type(content: bytes) -> str | None:
+    """The type of an image that OCR can read. `media_type` refuses these, so ask this first."""
+    return next((name for name, signature in _IMAGES.items() if signature.match(content)), None)
+
+
+def refuse_unreadable(head: bytes, content_type: str | None, *, reads_images: bool = False) -> None:
     """Refuse what holds no text, by the start of its body, before the rest is downloaded."""
-    media_type(head, content_type)
+    if not (reads_images and image_type(head)):
+        media_type(head, content_type)
 
 
 def media_type(content: bytes | str, content_type: str | None) -> str:
@@ -73,6 +93,8 @@ def media_type(content: bytes | str, content_type: str | None) -> str:
         if declared in (DOCX, XLSX, PPTX) or _OFFICE_PART.search(head):
             return ZIP
         raise unsupported("an archive")
+    if image_type(head):
+        raise image_needs_ocr()
     for signature, name in _SIGNATURES:
         if signature.match(head):
             raise unsupported(name)
@@ -102,6 +124,10 @@ def _text_type(head: str, declared: str) -> str:
     if declared in ("text/xml", "application/xml") and _WHOLE_PAGE.match(head):
         return HTML
     return declared
+
+
+def image_needs_ocr() -> Refused:
+    return Refused(Code.UNSUPPORTED_TYPE, f"This is an image, which only OCR can read. {HOW_TO_GET_OCR}")
 
 
 def unsupported(what: str) -> Refused:

@@ -1,12 +1,15 @@
 """Turning a source into a variant of its text, in a worker."""
 
+from collections.abc import Mapping, Sequence
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 from fetchway import extraction
 from fetchway.calls.context import Call
+from fetchway.extraction.unread import Reading, Scans
 from fetchway.fetch.context import Variant
 from fetchway.fetch.fetchers.base import Download, Hop
+from fetchway.fetch.texts import PageText
 from fetchway.results import Code, Refused
 from fetchway.rules import urls
 from fetchway.runtime.spool import Spool
@@ -27,9 +30,10 @@ class Conversion(NamedTuple):
 
 
 class Converter:
-    def __init__(self, workers: WorkerPool, extractor: str) -> None:
+    def __init__(self, workers: WorkerPool, extractor: str, ocr: Sequence[str]) -> None:
         self._workers = workers
         self._extractor = extractor
+        self._ocr = ocr
         self._suffix = f" {extractor} {extraction.VERSION}"
         self.warm_up = workers.warm_up
         self.room_for_result = workers.room_for_result
@@ -37,6 +41,10 @@ class Converter:
     def stored_name(self, variant: Variant) -> str:
         """A new extractor misses the old name, and so converts the stored source again."""
         return variant + self._suffix
+
+    def recognized_name(self, variant: Variant) -> str:
+        """Of the variant with all of its scanned pages read."""
+        return f"{self.stored_name(variant)} ocr {'+'.join(self._ocr)}"
 
     async def convert(self, hop: Hop, download: Download) -> Conversion:
         """Makes the main text, whatever was asked for: that shows the page's kind, and if it is readable."""
@@ -69,6 +77,28 @@ class Converter:
         _, text, _ = await self._run(call, "convert_stored", compressed_source, entry, variant)
         return text
 
+    async def read_scan(self, call: Call, source: Deferred, number: int) -> Reading:
+        reading, _ = await self._workers.run(
+            call, "read_scan", source, source_id=source.text_id, number=number, languages=self._ocr
+        )
+        return Reading(*reading)
+
+    async def fill_scans(
+        self, call: Call, marked: PageText, variant: Variant, scans: Scans, read: Mapping[int, Reading]
+    ) -> VariantText:
+        facts, payload = await self._workers.run(
+            call,
+            "fill_scans",
+            marked.as_payload()._replace(text_id=None),
+            structure=marked.row.anchors,
+            scans=scans,
+            read=list(read.items()),
+            chunk_length=CHUNK_LENGTH,
+        )
+        first_chunk, *later_chunks, _ = _split(payload, facts.pop("chunk_sizes"))
+        row = marked.row._replace(**facts, scans="", text=first_chunk)
+        return VariantText(self.recognized_name(variant), row, later_chunks)
+
     async def _without_main_text(self, hop: Hop, download: Download, refused: Refused) -> Conversion:
         """The source still serves `raw`, and `full` too when no other fetcher is left to do better."""
         fetch, entry = hop.fetch, download.entry
@@ -96,10 +126,10 @@ class Converter:
             url=entry.url,
             content_type=entry.content_type,
             extractor=self._extractor,
+            for_ocr=bool(self._ocr),
             chunk_length=CHUNK_LENGTH,
         )
-        ends, whole = [0, *accumulate(facts["chunk_sizes"]), len(payload)], memoryview(payload)
-        first_chunk, *later_chunks, rest = (whole[start:stop] for start, stop in pairwise(ends))
+        first_chunk, *later_chunks, rest = _split(payload, facts["chunk_sizes"])
         row = VariantRow(
             title=entry.title or facts.get("title"),
             author=facts.get("author"),
@@ -110,6 +140,13 @@ class Converter:
             length=facts["length"],
             omitted=facts.get("omitted", 0),
             omitted_prose=facts.get("omitted_prose", 0),
+            scans=facts.get("scans", ""),
             text=first_chunk,
         )
         return facts, VariantText(self.stored_name(variant), row, later_chunks), rest
+
+
+def _split(payload: bytes, sizes: Sequence[int]) -> list[memoryview]:
+    """The parts of those sizes, and then the rest."""
+    ends, whole = [0, *accumulate(sizes), len(payload)], memoryview(payload)
+    return [whole[start:stop] for start, stop in pairwise(ends)]

@@ -2,11 +2,13 @@
 
 import logging
 import math
+from collections.abc import Mapping
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 from typing import NamedTuple
 
 from fetchway.calls.context import Call
+from fetchway.extraction.unread import Reading, Scans
 from fetchway.fetch.cache_policy import CachePolicy
 from fetchway.fetch.context import FetchContext, Variant
 from fetchway.fetch.converter import Conversion, Converter
@@ -17,7 +19,7 @@ from fetchway.rules import freshness
 from fetchway.rules.urls import Target
 from fetchway.runtime.semaphores import KeyedSemaphore
 from fetchway.runtime.spool import Spool
-from fetchway.store import cache, variants
+from fetchway.store import cache, variants, words
 from fetchway.store.cache import REDIRECT_KINDS, Entry
 from fetchway.store.engine import Engine, StoreFailed
 from fetchway.store.lookups import Lookup
@@ -105,6 +107,32 @@ class PageCache:
             with suppress(StoreFailed):  # Safe to ignore: it can be made again.
                 await self._store.write(cache.add_variant(entry, made, self._cache_size))
             return PageText.spooled(_text_id(entry, name), made)
+
+    async def recognized(self, copy: Copy, variant: Variant) -> PageText | None:
+        """The variant with all of its scanned pages read, if that is stored."""
+        name = self._converter.recognized_name(variant)
+        current, row = await cache.find(self._store, copy.entry.key, name, with_anchors=True)
+        is_current = current and current.revision == copy.entry.revision
+        return self._stored_text(copy.entry, name, row) if row and is_current else None
+
+    async def with_readings(
+        self, call: Call, copy: Copy, variant: Variant, scans: Scans, read: Mapping[int, Reading]
+    ) -> PageText:
+        """The variant as far as OCR has come. Only a whole one is stored."""
+        assert copy.text
+        # A plain hit leaves the anchors in the store.
+        marked = copy.text if copy.text.row.anchors else await self.text_of(call, copy, variant)
+        made = await self._converter.fill_scans(call, marked, variant, scans, read)
+        if read.keys() >= set(scans.numbers):
+            with suppress(StoreFailed):  # Safe to ignore: it can be made again.
+                await self._store.write(cache.add_variant(copy.entry, made, self._cache_size))
+                await self._store.write(words.remove(copy.entry))
+        return PageText.spooled(_text_id(copy.entry, f"{made.name} {made.row.length}"), made)
+
+    async def scan_source(self, copy: Copy) -> Deferred:
+        """A worker keeps it from one page to the next. Pictures hardly compress."""
+        source = await self._source_of(copy)
+        return Deferred(source.size // _USUAL_COMPRESSION, source.load, _text_id(copy.entry, "source"))
 
     async def forget(self, target: Target) -> None:
         await self._store.write(cache.forget(target.key))

@@ -15,6 +15,7 @@ from fetchway.fetch.fallback import Fallback
 from fetchway.fetch.fetchers.base import Fetcher, Hop
 from fetchway.fetch.negative_cache import NegativeCache, is_origin_failure
 from fetchway.fetch.page_cache import Copy, PageCache
+from fetchway.fetch.scans import ScanReader
 from fetchway.fetch.texts import Evicted
 from fetchway.fetch.views import PageViewer
 from fetchway.gates.bundle import Gates
@@ -40,6 +41,7 @@ class FetchPipeline:
     fetchers: Mapping[str, Fetcher]
     converter: Converter
     viewer: PageViewer
+    scans: ScanReader
 
     async def fetch(self, call: Call, arguments: FetchArguments) -> Page:
         target = urls.parse_asked(arguments.url)
@@ -63,6 +65,8 @@ class FetchPipeline:
             if not copy.is_redirect:
                 if self.gates.known_urls.is_on:
                     await self._learn_links(call, copy)
+                if copy.text and copy.text.row.scans:
+                    return await self.scans.view(fetch, copy, target.fragment)
                 return await self.viewer.view(fetch, copy, target.fragment), copy
             target = fetch.follow(target, urls.parse(copy.entry.url))
         reason = f"The URL redirects more than {MAX_REDIRECTS} times. Use another source."

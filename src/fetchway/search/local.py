@@ -109,7 +109,10 @@ class LocalSearch:
 
     async def _text(self, call: Call, entry: Entry) -> PageText | None:
         try:
-            return await self._cache.text_of(call, Copy(entry), Variant.MAIN)
+            text = await self._cache.text_of(call, Copy(entry), Variant.MAIN)
+            return (
+                (await self._cache.recognized(Copy(entry), Variant.MAIN) or text) if text.row.scans else text
+            )
         except Refused as refused:
             if refused.code in (Code.TIMEOUT, Code.INTERNAL_ERROR) and not isinstance(refused, Evicted):
                 raise

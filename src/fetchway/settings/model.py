@@ -137,6 +137,7 @@ class Settings(_Table):
         None, "a PEM file of extra trusted certificates"
     )
     extractor: Literal["builtin", "trafilatura"] = _setting("builtin", "builtin or trafilatura")
+    ocr: values.OcrLanguages = _setting((), "Tesseract's languages for scans and images, such as eng,vie")
     workers: int = Field(default_factory=_cores, gt=0, description="extraction processes")
     worker_memory: Size = _setting(ByteSize(10**9), "the most that one of them may take, on Linux")
     fetchers: Fetchers = _setting(("direct",), "tried in order: direct, browser or a provider")
@@ -169,7 +170,7 @@ class Settings(_Table):
         reach = (self.allow_private, self.allow_domains, self.block_domains, self.proxy_route, self.ca_bundle)
         limits = (self.timeout, self.max_bytes, self.worker_memory, self.extractor, self.browser_path)
         manners = (self.user_agent_header, self.robots, self.robots_unreachable, self.robots_forbidden)
-        return hashlib.sha256(repr((reach, limits, manners)).encode()).hexdigest()
+        return hashlib.sha256(repr((reach, limits, manners, self.ocr)).encode()).hexdigest()
 
     def masked(self) -> dict[str, Any]:
         """The settings as JSON values that are safe to show."""

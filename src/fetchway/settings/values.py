@@ -151,6 +151,16 @@ def _optional(value: object) -> object:
     return None if isinstance(value, str) and value.strip().lower() in ("", "none") else value
 
 
+def _ocr_languages(names: tuple[str, ...]) -> tuple[str, ...]:
+    """Also takes them as Tesseract does, joined by +."""
+    parts = [part for name in names for part in name.split("+")]
+    for part in parts:
+        if not OCR_LANGUAGE.fullmatch(part):
+            raise ValueError(f"{part!r} is not one of Tesseract's names of languages, such as eng or chi_sim")
+    return tuple(dict.fromkeys(parts))
+
+
+OCR_LANGUAGE = re.compile(r"(?:script/)?[A-Za-z][\w-]+", re.ASCII)
 CommaSeparated = BeforeValidator(_listed)
 MaybeNone = BeforeValidator(_optional)
 
@@ -160,6 +170,7 @@ Count = Annotated[int, Field(ge=0, le=10**15)]
 Amount = Annotated[float, Field(ge=0, le=10**9, allow_inf_nan=False)]
 Domain = Annotated[str, AfterValidator(domain)]
 Domains = Annotated[tuple[Domain, ...], CommaSeparated]
+OcrLanguages = Annotated[tuple[str, ...], CommaSeparated, AfterValidator(_ocr_languages)]
 HostOrNetwork = Annotated[str, AfterValidator(_host_or_network)]
 NoProxy = Annotated[tuple[Annotated[str, AfterValidator(_bypassed_host)], ...], BeforeValidator(_words)]
 HttpUrl = Annotated[str, AfterValidator(_http_url)]

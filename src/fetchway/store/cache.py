@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fetchway.store import variants
+from fetchway.store import scans, variants
 from fetchway.store.engine import Engine, Many, Row, Transaction, execute, insert_into
 from fetchway.store.lookups import Lookup
 from fetchway.store.variants import Chunk, VariantRow, VariantText
@@ -109,9 +109,12 @@ def save(entry: Entry, body: Chunk, variant: VariantText | None, cap: int) -> Tr
     total = yield from _add_to_total(size)
     row = (*entry, size, int(entry.kind not in PAGE_KINDS))
     if not (yield from execute(f"{_INSERT_ENTRY} ON CONFLICT DO NOTHING RETURNING 1", *row)):
+        recognized = yield from scans.of_same_source(entry.key, body)
         [(freed,)] = yield from execute("DELETE FROM cache WHERE key = $1 RETURNING size", entry.key)
         total = yield from _add_to_total(-freed)
         yield from execute(_INSERT_ENTRY, *row)
+        if recognized:
+            total = yield from _add_to_total((yield from scans.restore(entry.key, recognized)))
     if body:
         yield from execute("INSERT INTO bodies VALUES ($1, $2)", entry.key, body)
     if variant:
@@ -121,17 +124,28 @@ def save(entry: Entry, body: Chunk, variant: VariantText | None, cap: int) -> Tr
 
 
 def add_variant(entry: Entry, variant: VariantText, cap: int) -> Transaction[None]:
+    yield from _add_part(entry, variants.insert(entry.key, variant), variant.size, cap)
+
+
+def add_scan(
+    entry: Entry, languages: str, number: int, reading: tuple[str, str], cap: int
+) -> Transaction[None]:
+    insert = scans.insert(entry.key, languages, number, *reading)
+    yield from _add_part(entry, insert, sum(map(len, reading)), cap)
+
+
+def _add_part(entry: Entry, insert: Transaction[bool], size: int, cap: int) -> Transaction[None]:
     yield from lock()
     # One that took its own entry past the cap would evict the page.
     has_room = yield from execute(
         "SELECT 1 FROM cache WHERE key = $1 AND revision = $2 AND size <= $3",
         entry.key,
         entry.revision,
-        cap - variant.size,
+        cap - size,
     )
-    if has_room and (yield from variants.insert(entry.key, variant)):
-        yield from execute("UPDATE cache SET size = size + $2 WHERE key = $1", entry.key, variant.size)
-        yield from grow(variant.size, cap)
+    if has_room and (yield from insert):
+        yield from execute("UPDATE cache SET size = size + $2 WHERE key = $1", entry.key, size)
+        yield from grow(size, cap)
 
 
 def renew(entry: Entry) -> Transaction[None]:

@@ -107,6 +107,12 @@ def _second_format(dialect: Dialect) -> list[str]:
         "ALTER TABLE renditions ADD length BIGINT NOT NULL DEFAULT 0",
         "ALTER TABLE renditions ADD omitted BIGINT NOT NULL DEFAULT 0",
         "ALTER TABLE renditions ADD omitted_prose BIGINT NOT NULL DEFAULT 0",
+        "ALTER TABLE renditions ADD scans TEXT NOT NULL DEFAULT ''",
+        """CREATE TABLE scanned_pages (
+            key TEXT NOT NULL REFERENCES cache ON DELETE CASCADE, languages TEXT NOT NULL,
+            number INTEGER NOT NULL, text TEXT NOT NULL, fault TEXT NOT NULL,
+            PRIMARY KEY (key, languages, number)
+        )""",
         f"""CREATE TABLE text_chunks (
             key TEXT NOT NULL REFERENCES cache ON DELETE CASCADE, variant TEXT NOT NULL,
             number INTEGER NOT NULL, text {_TYPES[dialect]["bytes"]} NOT NULL,

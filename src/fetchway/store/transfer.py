@@ -7,7 +7,7 @@ from fetchway.store.engine import Dialect, Many, Transaction, execute, insert_in
 
 # Parents come before their children. Leases stay behind with the processes that hold them.
 TABLES = (
-    *("cache", "bodies", "renditions", "text_chunks", "page_words", "failures", "hosts"),
+    *("cache", "bodies", "renditions", "text_chunks", "scanned_pages", "page_words", "failures", "hosts"),
     *("spending", "calls", "totals", "api_keys", "known_urls"),
 )
 _NUMBERED = ("page_words", "calls")

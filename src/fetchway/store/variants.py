@@ -27,6 +27,8 @@ class VariantRow(NamedTuple):
     # Of what extraction left out, and of the part of that which is more than menus.
     omitted: int
     omitted_prose: int
+    # JSON for the scanned pages that the text only marks, or empty.
+    scans: str
     # The first chunk, which is all that most calls read.
     text: Chunk
 

@@ -41,6 +41,16 @@ def add(pages: Sequence[tuple[Entry, str]], cap: int) -> Transaction[None]:
     yield from cache.grow(size, cap)
 
 
+def remove(entry: Entry) -> Transaction[None]:
+    """For a page whose text has grown. The next search indexes it again."""
+    yield from cache.lock()
+    for (size,) in (
+        yield from execute("DELETE FROM page_words WHERE key = $1 RETURNING length(words)", entry.key)
+    ):
+        yield from execute("UPDATE cache SET indexed = 0, size = size - $2 WHERE key = $1", entry.key, size)
+        yield from execute("UPDATE cache_total SET size = size - $1", size)
+
+
 def search(
     dialect: Dialect, words: Sequence[str], limit: int, offset: int
 ) -> Transaction[list[tuple[Entry, str]]]:

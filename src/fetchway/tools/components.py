@@ -14,6 +14,7 @@ from fetchway.fetch.fetchers.replies import ReplyReader
 from fetchway.fetch.negative_cache import NegativeCache
 from fetchway.fetch.page_cache import PageCache
 from fetchway.fetch.pipeline import FetchPipeline
+from fetchway.fetch.scans import ScanReader
 from fetchway.fetch.views import PageViewer
 from fetchway.gates.bundle import Gates
 from fetchway.providers.registry import Providers
@@ -48,9 +49,10 @@ class Components:
         self.log = CallLog(settings, store, gateway_id)
         self.usage = UsageReporter(settings, store, self.log)
 
-        converter = Converter(workers, settings.extractor)
+        converter = Converter(workers, settings.extractor, settings.ocr)
         cache_policy = CachePolicy(settings, network, gates.hosts, gates.robots)
         cache = PageCache(store, cache_policy, converter, settings.cache_size)
+        viewer = PageViewer(workers, settings.max_length)
         self.fetching = FetchPipeline(
             store=store,
             sites=network.sites,
@@ -59,7 +61,8 @@ class Components:
             failures=NegativeCache(store, cache, network.sites, settings.outcome_digest),
             fetchers=self._fetchers(settings),
             converter=converter,
-            viewer=PageViewer(workers, settings.max_length),
+            viewer=viewer,
+            scans=ScanReader(settings, store, cache, converter, viewer, gates.single_flight),
         )
         local = LocalSearch(store, cache, workers, settings.cache_size)
         self.searching = SearchPipeline(
@@ -91,6 +94,7 @@ class Components:
         }
 
     async def close(self) -> None:
+        await self.fetching.scans.close()
         await self.log.close()
         await self.network.close()
         await self.providers.close()

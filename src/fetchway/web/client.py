@@ -111,7 +111,8 @@ class Client:
             with suppress(Refused, aiohttp.ClientError):
                 return await _read(response, _ERROR_BODY_LIMIT, must_be_page=False)
             return b""
-        return await _read(response, cut_at or self._settings.max_bytes, must_be_page=cut_at is None)
+        limit, reads_images = cut_at or self._settings.max_bytes, bool(self._settings.ocr)
+        return await _read(response, limit, must_be_page=cut_at is None, reads_images=reads_images)
 
 
 def _with_cookies(headers: Mapping[str, str], cookies: CookieJar, url: URL) -> dict[str, str]:
@@ -122,7 +123,9 @@ def _with_cookies(headers: Mapping[str, str], cookies: CookieJar, url: URL) -> d
     return others | {"Cookie": "; ".join(pairs)} if pairs else others
 
 
-async def _read(response: aiohttp.ClientResponse, limit: int, *, must_be_page: bool) -> bytes | Spool:
+async def _read(
+    response: aiohttp.ClientResponse, limit: int, *, must_be_page: bool, reads_images: bool = False
+) -> bytes | Spool:
     coding = ",".join(response.headers.getall("Content-Encoding", ()))
     body = Spool()
     received = 0
@@ -133,7 +136,9 @@ async def _read(response: aiohttp.ClientResponse, limit: int, *, must_be_page: b
             received += len(piece)
             body.append(decoder.feed(piece, limit + 1))
             if not is_sniffed and len(body) >= media.HEAD_BYTES:
-                media.refuse_unreadable(body[: media.HEAD_BYTES], response.headers.get("Content-Type"))
+                media.refuse_unreadable(
+                    body[: media.HEAD_BYTES], response.headers.get("Content-Type"), reads_images=reads_images
+                )
                 is_sniffed = True
             announced = (response.content_length or 0) if must_be_page and is_sniffed else 0
             if max(len(body), received, announced) > limit:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import astuple
 from typing import Any
 
-from fetchway.extraction import convert, errors, media
+from fetchway.extraction import convert, errors, media, unread
 from fetchway.reading import index_words, sharing
 from fetchway.reading.data.prepared import PreparedData
 from fetchway.reading.prepared import PreparedText
@@ -23,6 +23,8 @@ _LONGEST_ERROR_TEXT = 10_000
 
 # The text of the latest view, by its id.
 _kept: dict[str, PreparedText | PageWithLeftOut] = {}
+# The source of the latest scanned page, likewise.
+_kept_scan: dict[str, bytes] = {}
 
 
 def convert_download(body: bytes, *, chunk_length: int, **options: Any) -> tuple[dict[str, Any], bytes]:
@@ -39,7 +41,7 @@ def convert_stored(compressed: bytes, *, chunk_length: int, **options: Any) -> t
 
 
 def _convert(
-    body: bytes, *, variant: str, url: str, content_type: str | None, extractor: str
+    body: bytes, *, variant: str, url: str, content_type: str | None, extractor: str, for_ocr: bool
 ) -> tuple[dict[str, Any], str]:
     facts: dict[str, Any]
     structure = PLAIN_MARKDOWN
@@ -54,6 +56,7 @@ def _convert(
             links="links" in variant,
             full="full" in variant,
             extractor=extractor,
+            for_ocr=for_ocr,
         )
         structure = page.structure
         text, is_markup = page.text, page.content_type in (media.HTML, media.RSS, media.ATOM)
@@ -64,13 +67,38 @@ def _convert(
             "anchors": structure.to_json(),
             "omitted": page.omitted,
             "omitted_prose": page.omitted_prose,
+            "scans": json.dumps(scans) if (scans := unread.scans_in(page)) else "",
             "kind": page.kind,
             "refresh_to": page.refresh_to,
             "tokens_saved": max(len(body) // 4 - estimate_tokens(text), 0) if is_markup else 0,
         }
+    return facts | _length_and_outline(text, structure), text
+
+
+def _length_and_outline(text: str, structure: Structure) -> dict[str, Any]:
     entries = prepare_text(text, None, structure).page_outline
     outline = json.dumps([tuple(vars(entry).values()) for entry in entries])
-    return facts | {"length": len(text), "outline": outline}, text
+    return {"length": len(text), "outline": outline}
+
+
+def read_scan(compressed: bytes, *, source_id: str, number: int, languages: list[str]) -> tuple[Any, bytes]:
+    from fetchway.extraction.ocr.pages import read_page
+
+    if compressed:
+        _kept.clear()
+        _kept_scan.clear()
+        _kept_scan[source_id] = zstd.decompress(compressed)
+    return read_page(_kept_scan[source_id], number, languages), b""
+
+
+def fill_scans(
+    marked: bytes, *, structure: str, scans: list[Any], read: list[list[Any]], chunk_length: int
+) -> tuple[dict[str, Any], bytes]:
+    readings = {number: unread.Reading(*reading) for number, reading in read}
+    text, moved = unread.fill(marked.decode(), Structure.from_json(structure), unread.Scans(*scans), readings)
+    chunks = _chunks(text, chunk_length)
+    facts = {"anchors": moved.to_json(), "chunk_sizes": list(map(len, chunks))}
+    return facts | _length_and_outline(text, moved), b"".join(chunks)
 
 
 def _chunks(text: str, length: int) -> list[bytes]:
@@ -128,5 +156,8 @@ def _split(texts: bytes) -> Iterator[str]:
 
 JOBS: dict[str, Callable[..., tuple[Any, bytes]]] = {
     job.__name__: job
-    for job in (convert_download, convert_stored, read_error, view, share, snippet, words_to_index)
+    for job in (
+        *(convert_download, convert_stored, read_scan, fill_scans),
+        *(read_error, view, share, snippet, words_to_index),
+    )
 }

@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import subprocess
 import sys
 from contextlib import suppress
@@ -12,7 +13,10 @@ from fetchway.runtime.spool import Spool
 from fetchway.workers import frames
 
 # Workers parse hostile files, so they see no API key or other secret.
-_INHERITED = ("PATH", "SYSTEMROOT", "TEMP", "TMP", "TMPDIR", "LANG", "LD_LIBRARY_PATH", "PYTHONHOME")
+_INHERITED = (
+    *("PATH", "SYSTEMROOT", "TEMP", "TMP", "TMPDIR", "LANG", "LD_LIBRARY_PATH", "PYTHONHOME"),
+    "TESSDATA_PREFIX",
+)
 _PEAK_KILOBYTES = re.compile(rb"VmHWM:\s*(\d+)")
 
 
@@ -43,6 +47,13 @@ class Worker:
             if peak := _PEAK_KILOBYTES.search(Path(f"/proc/{self.process.pid}/status").read_bytes()):
                 self.peak_memory = int(peak[1]) * 1024
         return self.peak_memory
+
+    def kill(self) -> None:
+        """Also ends a program that it runs. Once the worker is reaped, its number may be someone else's."""
+        if sys.platform != "win32" and self.process.returncode is None:
+            with suppress(OSError):
+                os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.kill()
 
     def clean_up(self) -> None:
         with suppress(OSError), self.process:

@@ -51,7 +51,7 @@ class Roster:
     def retire(self, worker: Worker) -> asyncio.Future[None]:
         self._unlist(worker)
         self._all.discard(worker)
-        worker.process.kill()
+        worker.kill()
         return self._threads.run(worker.clean_up)
 
     async def close(self) -> None:

@@ -5,10 +5,10 @@ from contextlib import closing
 from dataclasses import dataclass
 
 import pypdfium2
-from pypdfium2 import raw
 
 from fetchway.extraction import limits
 from fetchway.extraction.pdf.lines import paragraphs
+from fetchway.extraction.pdf.scans import is_scan
 
 # PDFium is not thread-safe, and `extract` runs in its caller's threads.
 PDFIUM = threading.Lock()
@@ -20,7 +20,7 @@ class Page:
     number: int
     # Markdown, without the page's mark.
     text: str
-    # It has a picture and no text layer.
+    # It shows words that only OCR can read.
     is_scan: bool = False
 
 
@@ -33,9 +33,5 @@ def read_pages(document: pypdfium2.PdfDocument) -> list[Page]:
             length += characters.count_chars()
             limits.enforce(length, limits.MAX_CHARACTERS, "characters")
             text = paragraphs(characters.get_text_range())
-            pages.append(Page(index + 1, text, is_scan=_is_scan(page, text)))
+            pages.append(Page(index + 1, text, is_scan=is_scan(page, characters)))
     return pages
-
-
-def _is_scan(page: pypdfium2.PdfPage, text: str) -> bool:
-    return not text and any(True for _ in page.get_objects(filter=[raw.FPDF_PAGEOBJ_IMAGE]))

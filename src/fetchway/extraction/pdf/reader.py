@@ -6,7 +6,7 @@ from contextlib import closing
 import pypdfium2
 from pypdfium2 import raw
 
-from fetchway.extraction import media
+from fetchway.extraction import media, unread
 from fetchway.extraction.cleaning import short_field
 from fetchway.extraction.extracted import Extracted
 from fetchway.extraction.pdf.pages import PDFIUM, read_pages
@@ -27,11 +27,13 @@ def read_pdf(content: bytes) -> Extracted:
         is_locked = error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
         fault = "is encrypted and needs a password" if is_locked else "is damaged and cannot be opened"
         raise Refused(Code.NO_CONTENT, f"The PDF {fault}. Look for another copy.") from error
+    for page in pages:
+        if page.is_scan:
+            page.text = f"{page.text}\n\n{unread.MARK}".lstrip()
     text = "\n\n".join(f"[Page {page.number}]\n\n{page.text}" for page in pages if page.text)
     if not text:
         raise Refused(
-            Code.NO_CONTENT,
-            "The PDF has no text: it is probably scanned, and would need OCR. Look for another copy.",
+            Code.NO_CONTENT, "The PDF has no text, and no page that looks scanned. Look for another copy."
         )
     created = _DATE.match(stated["CreationDate"] or "")
     return Extracted(

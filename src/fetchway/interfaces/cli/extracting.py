@@ -3,7 +3,7 @@
 import mimetypes
 from argparse import Namespace
 
-from fetchway.extraction import convert
+from fetchway.extraction import convert, media, unread
 from fetchway.interfaces.cli.inputs import read_file, settings_of
 from fetchway.interfaces.cli.output import OK, REFUSED, show, show_json, show_refusal, tell
 from fetchway.results import Code, Refusal, Refused
@@ -26,6 +26,7 @@ def extract(options: Namespace) -> int:
         links=options.links,
         full=options.full,
         extractor=settings.extractor,
+        ocr=settings.ocr,
     )
     if isinstance(document, Refusal):
         show_refusal(document, options.json)
@@ -36,6 +37,8 @@ def extract(options: Namespace) -> int:
         show(document.text)
         if document.omitted >= _NOTABLE_OMISSION:
             tell(f"[{document.omitted:,} characters were left out, menus included. --full shows them.]")
+        if unread.MARK in document.text:
+            tell(f"[Scanned pages were not read, and the text marks each. {media.HOW_TO_GET_OCR}]")
     return OK
 
 

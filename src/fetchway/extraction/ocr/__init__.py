@@ -1,0 +1,1 @@
+"""Scanned pages and images, read by the `tesseract` program."""

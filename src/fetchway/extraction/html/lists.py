@@ -93,7 +93,7 @@ def _markers_in(holder: Element) -> dict[Element, str]:
     markers = {}
     for item in items:
         number = _stated(item, "value", number)
-        markers[item] = _written(number, _kind(item) or kind)
+        markers[item] = written_number(number, _kind(item) or kind)
         number += step
     return markers
 
@@ -110,7 +110,7 @@ def _kind(element: Element) -> str:
     return element.attr("type") or ""
 
 
-def _written(number: int, kind: str) -> str:
+def written_number(number: int, kind: str) -> str:
     text = ""
     if kind in ("a", "A") and number > 0:
         while number:

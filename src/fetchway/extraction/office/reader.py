@@ -24,7 +24,7 @@ def read_office(content: bytes, options: Options) -> Extracted:
             media_type = _media_type(archive)
             _check_size(archive, media_type)
             core = archive.read(_PROPERTIES) if _PROPERTIES in archive.namelist() else b""
-        text = _text(io.BytesIO(content), media_type, options)
+            text = _text(archive, media_type, options)
     except Refused:
         raise
     except ImportError as error:
@@ -70,15 +70,18 @@ def _check_size(archive: zipfile.ZipFile, media_type: str) -> None:
                 limits.enforce(tags, most, "tags")
 
 
-def _text(file: io.BytesIO, media_type: str, options: Options) -> str:
+def _text(archive: zipfile.ZipFile, media_type: str, options: Options) -> str:
+    from fetchway.extraction.office.package import Package
+
+    package = Package(archive)
     if media_type == media.DOCX:
         from fetchway.extraction.office.documents import document_text
 
-        return document_text(file, options)
+        return document_text(package, options)
     if media_type == media.XLSX:
         from fetchway.extraction.office.workbooks import workbook_text
 
-        return workbook_text(file)
+        return workbook_text(package)
     from fetchway.extraction.office.slides import slides_text
 
-    return slides_text(file)
+    return slides_text(package)

@@ -1,54 +1,36 @@
-"""An Excel workbook, as a table for each visible sheet."""
+"""An Excel workbook, as a section for each visible sheet."""
 
-import warnings
-from contextlib import closing
-from datetime import datetime, time
-from typing import BinaryIO
+from collections.abc import Iterator
 
-import openpyxl
-
-from fetchway.extraction import limits, markup
 from fetchway.extraction.cleaning import one_line
+from fetchway.extraction.office import drawings
+from fetchway.extraction.office.package import Package, choose_alternatives, is_true
+from fetchway.extraction.office.sheets import Values, sheet_blocks
 
 
-def workbook_text(file: BinaryIO) -> str:
+def workbook_text(package: Package) -> str:
+    main = package.related("", "officeDocument") or "xl/workbook.xml"
+    workbook = package.xml(main)
+    from_1904 = any(is_true(entry.get("date1904")) for entry in workbook.iterfind("{*}workbookPr"))
+    values = Values(package, main, from_1904=from_1904)
     parts: list[str] = []
-    cells = length = 0
-    # openpyxl warns of each feature that it skips, and none of them is text.
-    with (
-        warnings.catch_warnings(action="ignore"),
-        closing(openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)) as workbook,
-    ):
-        for sheet in workbook.worksheets:
-            if sheet.sheet_state != "visible":
-                continue
-            # A sheet's stated size is often wrong, and would pad every row to it.
-            sheet.reset_dimensions()
-            rows = []
-            for values in sheet.iter_rows(values_only=True):
-                cells += len(values)
-                limits.enforce(cells, limits.MAX_CELLS, "cells")
-                if any(row := [_shown(value) for value in values]):
-                    length += sum(map(len, row))
-                    limits.enforce(length, limits.MAX_CHARACTERS, "characters")
-                    rows.append(row)
-            if rows:
-                parts += [f"## {one_line(sheet.title)}", *_blocks(rows)]
+    for sheet in workbook.iterfind("{*}sheets/{*}sheet"):
+        if sheet.get("state", "visible") != "visible":
+            continue
+        part = package.target(main, sheet)
+        if part is None:
+            raise ValueError("A sheet is missing.")
+        if blocks := [*sheet_blocks(package, part, values), *_drawn(package, part)]:
+            parts += [f"## {one_line(sheet.get('name', ''))}", *blocks]
     return "\n\n".join(parts)
 
 
-def _blocks(rows: list[list[str]]) -> list[str]:
-    """The lines that stand above the table, such as a title, and then the table without its empty columns."""
-    header = next((index for index, row in enumerate(rows) if len(row) - row.count("") > 1), 0)
-    columns = sorted({column for row in rows[header:] for column, value in enumerate(row) if value})
-    limits.enforce(len(columns) * len(rows), limits.MAX_CELLS, "cells")
-    table = [[row[column] for column in columns if column < len(row)] for row in rows[header:]]
-    return [*(markup.paragraph("".join(row)) for row in rows[:header]), markup.pipe_table(table)]
-
-
-def _shown(value: object) -> str:
-    if isinstance(value, datetime) and value.time() == time():
-        return value.date().isoformat()
-    if isinstance(value, float):
-        return f"{value:.15g}"
-    return "" if value is None else one_line(str(value))
+def _drawn(package: Package, sheet: str) -> Iterator[str]:
+    if (part := package.related(sheet, "drawing")) is None:
+        return
+    root = package.xml(part)
+    choose_alternatives(root)
+    for anchor in sorted(root, key=lambda anchor: int(anchor.findtext("{*}from/{*}row") or 0)):
+        for shape in anchor.iter("{*}sp", "{*}graphicFrame"):
+            if not drawings.is_hidden(shape):
+                yield from drawings.as_markdown(drawings.shape_blocks(package, part, shape))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
 from functools import lru_cache
+from typing import NamedTuple
 
 from openpyxl.styles.numbers import BUILTIN_FORMATS
 
@@ -22,6 +23,7 @@ _TOKEN = re.compile(
 _CONDITION = re.compile(r"(<=|>=|<>|<|>|=)\s*(-?\d+(?:\.\d+)?)")
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _COMPARISONS |= {"=": operator.eq, "<>": operator.ne}
+_USUAL_CONDITIONS: list[list[tuple[str, float] | None]] = [[None], [(">=", 0), None], [(">", 0), ("<", 0), None]]
 _ROUNDING = Context(prec=1000, rounding=ROUND_HALF_UP)
 _POINT, _COMMA, _PERCENT, _SLASH, _TEXT = (Token("sign", sign) for sign in ".,%/@")
 # These follow the reader's regional settings, so the file does not say how they look.
@@ -108,17 +110,18 @@ def _section_for(value: float, sections: list[_Section]) -> tuple[_Section | Non
     sections = sections[:3]
     if len(sections) > 1 and _TEXT in sections[-1].tokens:
         sections = sections[:-1]
-    usual = {1: [None], 2: [(">=", 0.0), None], 3: [(">", 0.0), ("<", 0.0), None]}[len(sections)]
     is_conditional = any(section.condition for section in sections)
-    for section, otherwise in zip(sections, usual, strict=True):
+    for section, otherwise in zip(sections, _USUAL_CONDITIONS[len(sections) - 1], strict=True):
         condition = section.condition or otherwise
         if condition is None or _COMPARISONS[condition[0]](value, condition[1]):
+            if value >= 0:
+                return section, False
             literal = "".join(token.text for token in section.tokens if token.kind == "text")
             if is_conditional or section is sections[0]:
-                return section, value < 0 and (section is sections[0] or not set(literal) & set("-−("))
+                return section, section is sections[0] or not set(literal) & set("-−(")
             # Where colour alone marks a loss, text needs the sign.
             looks_positive = _without_space(section) == _without_space(sections[0])
-            return section, value < 0 and section.is_coloured and looks_positive
+            return section, section.is_coloured and looks_positive
     return None, False
 
 
@@ -133,6 +136,32 @@ def _is_plain(tokens: list[Token]) -> bool:
 
 
 def _decimal(number: Decimal, tokens: list[Token], *, keep_digits: bool = False) -> str:
+    power, is_grouped, before, after, ending, places = _layout(tuple(tokens))
+    number = number.scaleb(power)
+    if not keep_digits:
+        number = _ROUNDING.quantize(number, Decimal(1).scaleb(-len(places)))
+    whole, _, decimals = f"{number:f}".partition(".")
+    decimals = decimals.rstrip("0").ljust(places.rfind("0") + 1, "0")
+    digits = iter(decimals)
+    between = "".join([next(digits, "") if token.kind == "digit" else token.text for token in after])
+    if keep_digits and not decimals and whole == "0" and Token("digit", "0") not in before:
+        between = "0"
+    opening = _whole(whole.lstrip("0"), before, is_grouped) + ("." if decimals else "")
+    return opening + between + "".join(digits) + ending
+
+
+class _Layout(NamedTuple):
+    power: int
+    is_grouped: bool
+    before_point: list[Token]
+    after_point: list[Token]
+    ending: str
+    decimal_places: str
+
+
+@lru_cache(maxsize=1024)
+def _layout(tokens: tuple[Token, ...]) -> _Layout:
+    power = 0
     kept: list[Token] = []
     is_grouped = after_digit = False
     for index, token in enumerate(tokens):
@@ -140,25 +169,17 @@ def _decimal(number: Decimal, tokens: list[Token], *, keep_digits: bool = False)
             if index + 1 < len(tokens) and tokens[index + 1].kind == "digit":
                 is_grouped = True
             else:
-                number = number.scaleb(-3)
+                power -= 3
             continue
         if token == _PERCENT:
-            number = number.scaleb(2)
+            power += 2
         after_digit = token.kind == "digit"
         kept.append(token)
     last = max((index for index, token in enumerate(kept) if token.kind == "digit"), default=-1) + 1
     point = kept.index(_POINT) if _POINT in kept[:last] else last
     places = "".join(token.text for token in kept[point:last] if token.kind == "digit")
-    if not keep_digits:
-        number = _ROUNDING.quantize(number, Decimal(1).scaleb(-len(places)))
-    whole, _, decimals = f"{number:f}".partition(".")
-    decimals = decimals.rstrip("0").ljust(places.rfind("0") + 1, "0")
-    digits = iter(decimals)
-    between = "".join(next(digits, "") if t.kind == "digit" else t.text for t in kept[point + 1 : last])
-    ending = ("." if decimals else "") + between + "".join(digits)
-    if keep_digits and not decimals and whole == "0" and Token("digit", "0") not in kept:
-        ending = "0"
-    return _whole(whole.lstrip("0"), kept[:point], is_grouped) + ending + "".join(t.text for t in kept[last:])
+    ending = "".join(token.text for token in kept[last:])
+    return _Layout(power, is_grouped, kept[:point], kept[point + 1 : last], ending, places)
 
 
 def _whole(digits: str, tokens: list[Token], is_grouped: bool = False) -> str:
@@ -182,7 +203,7 @@ def _scientific(number: Decimal, tokens: list[Token]) -> str:
     power = number.adjusted() // step * step if number else 0
     if _ROUNDING.quantize(number.scaleb(-power), Decimal(1).scaleb(-len(after))) >= 10**step:
         power += step
-    letter, plus = tokens[at].text
+    letter, plus = tokens[at].text[0], tokens[at].text[1]
     sign = "-" if power < 0 else plus.strip("-")
     mantissa = _decimal(number.scaleb(-power), tokens[:at])
     return mantissa + letter + sign + _whole(str(abs(power)), tokens[at + 1 :])

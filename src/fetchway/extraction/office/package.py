@@ -30,7 +30,7 @@ class Package:
 
     def xml(self, part: str | None) -> Node:
         """A part's root, or an empty element if there is no such part."""
-        if part not in self._names.values():
+        if part is None or part.lower() not in self._names:
             return etree.Element("missing")
         self._count_reading(part)
         content = _STRICT_NAMESPACE.sub(

@@ -8,7 +8,7 @@ from datetime import datetime
 
 from openpyxl.formula.tokenizer import TokenizerError
 from openpyxl.formula.translate import Translator, TranslatorError
-from openpyxl.utils.cell import coordinate_to_tuple, get_column_letter, range_boundaries
+from openpyxl.utils.cell import column_index_from_string, get_column_letter, range_boundaries
 from openpyxl.utils.datetime import from_ISO8601, to_excel
 from openpyxl.utils.escape import unescape
 
@@ -101,7 +101,7 @@ def sheet_blocks(package: Package, part: str, values: Values) -> list[str]:
     header = _header(rows, numbers, merged)
     above, numbers = numbers[:header], numbers[header:]
     columns = sorted({column for number in numbers for column in rows[number]})
-    package.count(cells=max(len(columns) * len(numbers) - stored, 0))
+    package.count(cells=max(len(columns) * len(numbers) - sum(map(max, rows.values())), 0))
     filled = 0
     for (top, left), (bottom, right) in merged.items():
         if top < numbers[0]:
@@ -143,17 +143,18 @@ def _read(package: Package, part: str, values: Values) -> _Sheet:
         match name_of(element):
             case "c" if len(element):
                 if address := element.get("r"):
-                    row, column = coordinate_to_tuple(address)
+                    row, column = _place(address)
                 else:
                     row, column = int(element.getparent().get("r", row)), column + 1
                 if text := one_line(values.shown(element, row, column)):
-                    package.count(cells=1, characters=len(text))
+                    package.count(characters=len(text))
                     sheet.rows[row][min(column, _LAST_COLUMN)] = text
             case "c":
                 address = element.get("r")
-                column = coordinate_to_tuple(address)[1] if address else column + 1
+                column = _place(address)[1] if address else column + 1
             case "row":
                 row = int(float(element.get("r", row)))
+                package.count(cells=max(sheet.rows.get(row, ()), default=0))
                 if _is_hidden(element, "ht"):
                     sheet.hidden_rows.add(row)
                 row, column = row + 1, 0
@@ -165,6 +166,11 @@ def _read(package: Package, part: str, values: Values) -> _Sheet:
                 if (left or 1) in sheet.rows.get(top or 1, ()):
                     sheet.merged[top or 1, left or 1] = bottom or _LAST_ROW, right or _LAST_COLUMN
     return sheet
+
+
+def _place(address: str) -> tuple[int, int]:
+    letters = address.rstrip("0123456789")
+    return int(address[len(letters) :]), column_index_from_string(letters)
 
 
 def _is_hidden(element: Node, size: str) -> bool:

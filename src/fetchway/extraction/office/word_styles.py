@@ -11,8 +11,9 @@ _MAX_ANCESTORS = 20
 
 def value(holder: Node, *path: str) -> str | None:
     """The value of the element at the path. One without a value is a switch that is on."""
-    found = None if holder is None else holder.find("/".join(W + name for name in path))
-    return None if found is None else str(found.get(f"{W}val", "1"))
+    for name in path:
+        holder = None if holder is None else next(holder.iterchildren(W + name), None)
+    return None if holder is None else str(holder.get(f"{W}val", "1"))
 
 
 class Styles:

@@ -23,7 +23,11 @@ _TOKEN = re.compile(
 _CONDITION = re.compile(r"(<=|>=|<>|<|>|=)\s*(-?\d+(?:\.\d+)?)")
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _COMPARISONS |= {"=": operator.eq, "<>": operator.ne}
-_USUAL_CONDITIONS: list[list[tuple[str, float] | None]] = [[None], [(">=", 0), None], [(">", 0), ("<", 0), None]]
+_USUAL_CONDITIONS: list[list[tuple[str, float] | None]] = [
+    [None],
+    [(">=", 0), None],
+    [(">", 0), ("<", 0), None],
+]
 _ROUNDING = Context(prec=1000, rounding=ROUND_HALF_UP)
 _POINT, _COMMA, _PERCENT, _SLASH, _TEXT = (Token("sign", sign) for sign in ".,%/@")
 # These follow the reader's regional settings, so the file does not say how they look.

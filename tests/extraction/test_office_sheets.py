@@ -4,9 +4,12 @@ from datetime import date, time, timedelta
 
 import openpyxl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from openpyxl.utils.datetime import MAC_EPOCH
 
 from fetchway.extraction.convert import extract
+from fetchway.extraction.office.number_formats import format_number
 from tests.extraction import files
 
 ACCOUNTING = r'_("$"* #,##0.00_);_("$"* \(#,##0.00\);_("$"* "-"??_);_(@_)'
@@ -126,3 +129,11 @@ def test_a_long_value_merged_over_many_rows_is_refused():
     workbook = book(["tide " * 6000, 0], *([None, number] for number in range(400)))
     workbook.active.merge_cells("A1:A401")
     assert extract(files.saved(workbook)).code == "too_large"
+
+
+@given(
+    st.floats(allow_nan=False, allow_infinity=False),
+    st.lists(st.sampled_from([*'0#?.,%/@;"\\_* -8ymdhs', "E+", "[h]", "[<1]", "AM/PM", "General"])).map("".join),
+)
+def test_any_format_code_gives_text(value, code):
+    assert isinstance(format_number(value, code), str)

@@ -133,7 +133,9 @@ def test_a_long_value_merged_over_many_rows_is_refused():
 
 @given(
     st.floats(allow_nan=False, allow_infinity=False),
-    st.lists(st.sampled_from([*'0#?.,%/@;"\\_* -8ymdhs', "E+", "[h]", "[<1]", "AM/PM", "General"])).map("".join),
+    st.lists(st.sampled_from([*'0#?.,%/@;"\\_* -8ymdhs', "E+", "[h]", "[<1]", "AM/PM", "General"])).map(
+        "".join
+    ),
 )
 def test_any_format_code_gives_text(value, code):
     assert isinstance(format_number(value, code), str)

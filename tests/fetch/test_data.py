@@ -175,3 +175,23 @@ def test_any_value_survives_and_any_view_fits(value, is_ascii, max_length):
 def test_invisible_characters_stay_escaped():
     text = extract('{"a": "x\u200b\U000e0041\\u202e"}'.encode(), content_type="application/json").text
     assert text.isascii() and json.loads(text) == {"a": "x\u200b\U000e0041\u202e"}
+
+
+def test_short_items_of_long_data_come_one_by_one():
+    rows = [[n, f"berth {n % 50}", n + 1] for n in range(100_000)]
+    rows[70_001][1] = "albatross"
+    found = view(json.dumps({"rows": rows}), "json", max_length=500, query="albatross")
+    assert found.text == '$.rows[70001]\n[70001, "albatross", 70002]'
+
+
+def test_a_number_in_a_query_is_first_taken_for_an_id():
+    orders = [{"id": n, "follows": [n + 1, n + 1], "log": FILLER} for n in range(100)]
+    assert view(json.dumps(orders), "json", max_length=200, query="order 70").text.startswith("$[70]\n")
+
+
+def test_each_yaml_comment_goes_with_the_value_below_it():
+    members = "".join(f"  s{n}: {FILLER}\n" for n in range(50))
+    text = f"# Licence\nfirst: 1\n# One\n# Two\nall:\n{members}"
+    assert view(text, "yaml", max_length=200, query="licence").text == "$.first\n# Licence\nfirst: 1"
+    assert view(text, "yaml", max_length=200, section="all.s0").text == f"  s0: {FILLER.strip()}"
+    assert view(text, "yaml", max_length=200, query="two").text == "$.all\n# One\n# Two\nall:…"

@@ -58,7 +58,8 @@ class Api:
 
     def outline(self) -> tuple[OutlineEntry, ...]:
         tree = self._tree
-        tops = [node for node in tree.children(tree.root) if node.kind != "scalar"][: MAX_ENTRIES // 3]
+        tops = [node for node in tree.children(tree.root) if node.kind != "scalar"]
+        tops = tops[: max(MAX_ENTRIES - len(self.operations), 0)]
         names = {operation.node: operation.name for operation in self.operations}
         entries = [paths.entry(tree, node, 1, str(node.key)) for node in tops]
         entries += (

@@ -2,9 +2,9 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
-from itertools import islice
+from itertools import groupby, islice
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -17,11 +17,16 @@ from fetchway.reading.headings import Heading
 
 _PIECE_LENGTH = 400
 _SHARE_OF_BEST = 0.4
-_MAX_CANDIDATES = 5000
+_MAX_CANDIDATES = 2000
+# In data this long, short items are first matched in runs, which saves most of the time and memory.
+_LONG_DATA = 2_000_000
+_SHORT_ITEM = 80
+_RUN_ITEMS = 16
 _MAX_MISFITS = 8
 _MAX_ALIASES = 5
 # Indentation can make a value's source this many times as long as what is shown of it.
 _MAX_SHRINKAGE = 6
+_WITH_DIGIT = re.compile(r"(?<!\S)[^\s\d]*+\d\S*+")
 _MORE = "\n\n[More matches did not fit. Narrow the query, or raise max_length.]"
 
 
@@ -31,6 +36,8 @@ class _Part(NamedTuple):
     node: Node
     start: int
     end: int
+    # The short items of `node` that this part is a run of.
+    items: Sequence[Node] = ()
 
 
 class Records:
@@ -46,12 +53,19 @@ class Records:
         text, start = self._tree.text, node.start
         is_open = node.children or (node is self._top and self._tree.children(node))
         if is_open and (node.size > SMALL_VALUE or node is self._top or self._is_list_of_records(node)):
-            names = [node.key] if isinstance(node.key, str) else []
-            names += map(self._tree.scalar, self._identity(node) if node.parent else ())
-            path = (*path, Heading(len(path) + 1, " ".join(names), start, start))
             children = node.children or []
-            for child in children:
-                yield from self._spans(child, path)
+            # Comments above the key.
+            if text.find("#", start, children[0].start) >= 0 and node.parent:
+                self._parts.append(_Part(node, start, children[0].start))
+                yield start, children[0].start, path
+            path = (*path, self._title(node))
+            may_run = node.kind == "array" and self._top.size > _LONG_DATA
+            for is_short, group in groupby(children, lambda child: may_run and child.size < _SHORT_ITEM):
+                while is_short and (run := list(islice(group, _RUN_ITEMS))):
+                    self._parts.append(_Part(node, run[0].start, run[-1].end, run))
+                    yield run[0].start, run[-1].end, path
+                for child in group:
+                    yield from self._spans(child, path)
             # Comments after the last value.
             if not text[(start := children[-1].end) : node.end].strip("]}, \t\r\n"):
                 return
@@ -62,12 +76,19 @@ class Records:
             yield start, end, path
             start = end
 
+    def _title(self, node: Node) -> Heading:
+        names = [node.key] if isinstance(node.key, str) else []
+        names += map(self._tree.scalar, self._identity(node) if node.parent else ())
+        return Heading(1, " ".join(names), node.start, node.start)
+
     def _is_list_of_records(self, node: Node) -> bool:
         return node.parent is self._top and node.kind == "array" and node.size > _PIECE_LENGTH
 
     def answer(self, query: str, max_length: int, start_index: int = 0) -> tuple[str, int] | None:
         """The matches, best first, and the offset after the best. None if nothing matches."""
-        ranked = self._ranked(query, start_index)
+        ranked = self._ranked(self._parts, self._index, query, start_index)
+        if any(part.items for part in ranked):
+            ranked = self._within_runs(ranked, query, start_index)
         if not ranked:
             return None
         note = _MORE if max_length > 10 * len(_MORE) else ""
@@ -91,24 +112,36 @@ class Records:
             room -= len(block) + 2
         return "\n\n".join(blocks) + (note if misfits and blocks else ""), next_index
 
-    def _ranked(self, query: str, start_index: int) -> list[_Part]:
+    def _within_runs(self, ranked: list[_Part], query: str, start_index: int) -> list[_Part]:
+        """Ranks the best parts again, with each item of a run by itself."""
+        parts = [
+            single
+            for part in sorted(ranked[: _MAX_CANDIDATES // _RUN_ITEMS], key=attrgetter("start"))
+            for single in [_Part(item, item.start, item.end) for item in part.items] or [part]
+        ]
+        spans = ((part.start, part.end, tuple(map(self._title, part.node.lineage()[:-1]))) for part in parts)
+        return self._ranked(parts, SpanIndex(self._tree.text, spans), query, start_index) or ranked
+
+    def _ranked(self, parts: list[_Part], words: SpanIndex, query: str, start_index: int) -> list[_Part]:
         """A key or a value that is the whole query outranks one that only contains it."""
-        scores = self._index.scores(query)
-        scores[: bisect_right(self._parts, start_index, key=attrgetter("end"))] = 0
+        scores = words.scores(query)
+        scores[: bisect_right(parts, start_index, key=attrgetter("end"))] = 0
         wanted = re.escape(query.strip().strip("\"'"))
         as_key = re.compile(rf"(?:^|/){wanted}$", re.IGNORECASE).search
+        # In "order 703", the number is likely to be an id.
+        wanted = "|".join(
+            [wanted, *(re.escape(word.strip("#?,.\"'")) for word in _WITH_DIGIT.findall(query))]
+        )
         as_value = re.compile(rf"(?:[:\[,-]\s|[:\[,\"'])({wanted})(?:[\"',\]}}\r\n]|$)", re.IGNORECASE).search
         best = scores.max(initial=0)
         for index in best_first(scores, share_of_best=0, limit=_MAX_CANDIDATES):
-            node, start, end = self._parts[index]
+            node, start, end, _ = parts[index]
             if isinstance(node.key, str) and as_key(node.key):
                 scores[index] += best
             elif found := as_value(self._tree.text, start, end):
                 is_own = any(field.start <= found.start(1) < field.end for field in self._identity(node))
                 scores[index] += best * (1 if is_own else 0.5)
-        return [
-            self._parts[i] for i in best_first(scores, share_of_best=_SHARE_OF_BEST, limit=_MAX_CANDIDATES)
-        ]
+        return [parts[i] for i in best_first(scores, share_of_best=_SHARE_OF_BEST, limit=_MAX_CANDIDATES)]
 
     def _block(
         self, part: _Part, query: str, room: int, shown: set[Node], *, is_best: bool

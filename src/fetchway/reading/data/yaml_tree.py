@@ -70,12 +70,14 @@ class YamlTree(Tree):
                 continue
             assert parent.children is not None
             name, first = key or (len(parent.children), start)
-            first = self._with_comments_above(first, last_end)
-            node, key = Node(parent, name, "scalar", first, start, len(text)), None
+            node = Node(parent, name, "scalar", self._with_comments_above(first, last_end), start, len(text))
+            key = None
             parent.children.append(node)
             if isinstance(event, yaml.CollectionStartEvent):
                 node.kind = "object" if isinstance(event, yaml.MappingStartEvent) else "array"
-                node.children, parent, last_end = [], node, max(last_end, first + 1)
+                # The comments that open a document go with its first value.
+                last_end = last_end if parent is stream else first + 1
+                node.children, parent = [], node
             else:
                 node.end = last_end = self._with_comment(end)
                 if isinstance(event, yaml.ScalarEvent):

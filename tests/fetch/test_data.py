@@ -195,3 +195,10 @@ def test_each_yaml_comment_goes_with_the_value_below_it():
     assert view(text, "yaml", max_length=200, query="licence").text == "$.first\n# Licence\nfirst: 1"
     assert view(text, "yaml", max_length=200, section="all.s0").text == f"  s0: {FILLER.strip()}"
     assert view(text, "yaml", max_length=200, query="two").text == "$.all\n# One\n# Two\nall:…"
+
+
+@pytest.mark.parametrize("syntax", ["json", "yaml"])
+def test_a_word_after_an_escaped_line_break(syntax):
+    text = json.dumps([*voyages(), {"id": "last", "log": "Calm.\nFog\tice"}])
+    for query in ("fog", "ice"):
+        assert view(text, syntax, max_length=300, query=query).text.startswith("$[100]\n")

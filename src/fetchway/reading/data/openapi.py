@@ -135,7 +135,7 @@ class Api:
             for index, node in enumerate([entry.node for entry in self._entries] + others)
         ]
         return SpanIndex("".join(names), ((start, end, ()) for start, end in bounds)), SpanIndex(
-            tree.text, spans
+            tree.searchable, spans
         )
 
     def show(self, entries: list[Entry], max_length: int) -> tuple[str, bool]:

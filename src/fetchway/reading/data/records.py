@@ -46,7 +46,7 @@ class Records:
         self._top = top
         self._identity = cache(partial(identity, tree))
         self._parts: list[_Part] = []
-        self._index = SpanIndex(tree.text, self._spans(top, ()))
+        self._index = SpanIndex(tree.searchable, self._spans(top, ()))
 
     def _spans(self, node: Node, path: tuple[Heading, ...]) -> Iterator[tuple[int, int, tuple[Heading, ...]]]:
         """The key and the ids of a long record count for each of its parts."""
@@ -120,7 +120,7 @@ class Records:
             for single in [_Part(item, item.start, item.end) for item in part.items] or [part]
         ]
         spans = ((part.start, part.end, tuple(map(self._title, part.node.lineage()[:-1]))) for part in parts)
-        return self._ranked(parts, SpanIndex(self._tree.text, spans), query, start_index) or ranked
+        return self._ranked(parts, SpanIndex(self._tree.searchable, spans), query, start_index) or ranked
 
     def _ranked(self, parts: list[_Part], words: SpanIndex, query: str, start_index: int) -> list[_Part]:
         """A key or a value that is the whole query outranks one that only contains it."""
@@ -205,7 +205,9 @@ class Records:
 
         def overlap(child: Node) -> int:
             return len(
-                words.intersection(index_words.of_page(None, tree.text[child.start : child.end]).split())
+                words.intersection(
+                    index_words.of_page(None, tree.searchable[child.start : child.end]).split()
+                )
             )
 
         while children := tree.children(node):

@@ -5,6 +5,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 # Past these a file is read as plain text.
@@ -58,6 +59,10 @@ def quoted(value: str | int) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
+def blank_escapes(source: str) -> str:
+    return source.replace("\\\\", "  ").replace("\\n", "  ").replace("\\r", "  ").replace("\\t", "  ")
+
+
 class Tree(ABC):
     """Several lines or documents in one file are the items of an array."""
 
@@ -66,6 +71,11 @@ class Tree(ABC):
     def __init__(self, text: str) -> None:
         self.text = text
         self._members: dict[Node, dict[str, Node]] = {}
+
+    @cached_property
+    def searchable(self) -> str:
+        """The text at the same offsets, where the letter of an escape does not join the word after it."""
+        return blank_escapes(self.text)
 
     @abstractmethod
     def children(self, node: Node) -> Sequence[Node]: ...

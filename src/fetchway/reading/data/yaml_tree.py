@@ -3,11 +3,13 @@
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
+from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 import yaml
 
-from fetchway.reading.data.tree import MAX_DEPTH, MAX_NODES, Node, Tree, Unparsable, quoted
+from fetchway.reading.data.tree import MAX_DEPTH, MAX_NODES, Node, Tree, Unparsable, blank_escapes, quoted
 
 _MAX_LENGTH = 15_000_000
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -98,6 +100,16 @@ class YamlTree(Tree):
         """Comments document the value below them."""
         comment = _COMMENT_LINE.search(self.text, earliest, start)
         return comment.start() if comment else start
+
+    @cached_property
+    def searchable(self) -> str:
+        text, position = self.text, 0
+        parts: list[str] = []
+        for node in sorted(self._quoted, key=attrgetter("value_start")) if "\\" in text else ():
+            if text.startswith('"', node.value_start):
+                parts += text[position : node.value_start], blank_escapes(text[node.value_start : node.end])
+                position = node.end
+        return "".join(parts) + text[position:]
 
     def children(self, node: Node) -> Sequence[Node]:
         return node.children or ()

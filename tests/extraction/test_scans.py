@@ -69,6 +69,14 @@ def test_a_tiff_has_pages_and_each_language_is_read():
     )
 
 
+def test_rows_keep_their_lines_and_broken_words_are_joined():
+    table = picture("herring" + " " * 20 + "120 tons\nhaddock" + " " * 18 + "450 tons")
+    lines = extract(saved(table, "PNG"), ocr=["eng"]).text.splitlines()
+    assert list(filter(None, lines[1:])) == ["herring | 120 tons", "haddock | 450 tons"]
+    prose = picture("The ships lay in the har-\nbour until the morning.")
+    assert "in the harbour until" in extract(saved(prose, "PNG"), ocr=["eng"]).text
+
+
 def over_a_scan(x, y, text):
     """A page of real text with a scan behind it, inside a form as stamping tools leave it."""
     document = pypdfium2.PdfDocument(files.pdf([[(x, y, text)]]))

@@ -9,7 +9,7 @@ import json
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 
 from fetchway.calls.context import Call
@@ -29,6 +29,8 @@ from fetchway.store.engine import Engine, StoreFailed
 
 # Of a call's time, what is kept back for putting the text together and cutting the view.
 _KEPT_SHARE, _MOST_KEPT_SECONDS = 0.25, 3.0
+# Fewer than the slow jobs that the pool sets aside, so that scans never fill the lane of ordinary pages.
+_MOST_PAGES_AT_ONCE = 3
 
 
 class ScanReader:
@@ -48,6 +50,7 @@ class ScanReader:
         self._converter = converter
         self._viewer = viewer
         self._single_flight = single_flight
+        self._places = asyncio.Semaphore(min(settings.workers, _MOST_PAGES_AT_ONCE))
         # The pages in hand, and how many calls wait for each.
         self._tasks: dict[str, asyncio.Task[Reading]] = {}
         self._waiting: Counter[str] = Counter()
@@ -162,8 +165,10 @@ class ScanReader:
     async def _read_page(self, asking: Call, copy: Copy, number: int, key: str) -> Reading:
         # Tesseract is stopped well before this, which leaves time to wait for a worker and draw the page.
         seconds = 2.0 * limits.MAX_OCR_SECONDS
-        call = replace(asking, timeout=seconds, deadline=time.monotonic() + seconds, queued=True)
-        async with self._single_flight.lock(call, key):
+        async with AsyncExitStack() as held:
+            await held.enter_async_context(self._places)
+            call = replace(asking, timeout=seconds, deadline=time.monotonic() + seconds, queued=True)
+            await held.enter_async_context(self._single_flight.lock(call, key))
             if stored := (await self._stored(copy, number)).get(number):
                 return stored
             try:

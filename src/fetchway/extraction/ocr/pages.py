@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import pypdfium2
 from PIL import Image, ImageOps
@@ -27,8 +27,10 @@ _SURE = 70
 _TRIAL_SIDE = 1200
 _UNSPACED = "[\u0e00-\u0e7f\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef]"
 _FALSE_SPACE = re.compile(f"(?<={_UNSPACED}) (?={_UNSPACED})")
-_HYPHENATION = re.compile(r"(?<=[^\W\d_])-\n(?=[a-zß-ÿа-я])")
-_LINE_BREAK = re.compile(r"\n(?=(.))")
+_ENDS_HYPHENATED = re.compile(r"[^\W\d_]-")
+# A gap of so many times the height of the letters parts two cells.
+_CELL_GAP = 2
+_CELL_BORDER = " | "
 
 
 def read_page(content: bytes, number: int, languages: Sequence[str]) -> Reading:
@@ -105,12 +107,22 @@ def _sure_letters(words: Sequence[Word]) -> int:
 def _markdown(words: Sequence[Word]) -> str:
     paragraphs = []
     for _, paragraph in groupby(words, lambda word: word.paragraph):
-        lines = (
-            " ".join(word.text for word in line) for _, line in groupby(paragraph, lambda word: word.line)
-        )
-        text = _HYPHENATION.sub("", _FALSE_SPACE.sub("", clean("\n".join(lines))))
-        # A line that opens with a capital or a digit may be a table's row or a list's item.
-        paragraphs.append(
-            markup.paragraph(_LINE_BREAK.sub(lambda at: " " if at[1].islower() else "\n", text))
-        )
+        lines = [_line(list(line)) for _, line in groupby(paragraph, lambda word: word.line)]
+        pieces = lines[:1]
+        for previous, line in pairwise(lines):
+            # A line that opens with a capital or a digit may be a list's item.
+            runs_on = line[0].islower() and _CELL_BORDER not in previous + line
+            if runs_on and _ENDS_HYPHENATED.search(previous[-2:]):
+                pieces[-1:] = (previous[:-1], line)
+            else:
+                pieces += (" " if runs_on else "\n", line)
+        paragraphs.append(markup.paragraph(_FALSE_SPACE.sub("", clean("".join(pieces)))))
     return "\n\n".join(paragraphs)
+
+
+def _line(words: Sequence[Word]) -> str:
+    gap = _CELL_GAP * max(word.height for word in words)
+    return words[0].text + "".join(
+        (_CELL_BORDER if word.left - before.left - before.width > gap else " ") + word.text
+        for before, word in pairwise(words)
+    )

@@ -28,6 +28,10 @@ class Word(NamedTuple):
     confidence: float
     paragraph: tuple[str, str]
     line: str
+    # In pixels.
+    left: int
+    width: int
+    height: int
 
 
 def recognize(picture: Image.Image, languages: Sequence[str], seconds: float) -> list[Word]:
@@ -62,7 +66,7 @@ def recognize(picture: Image.Image, languages: Sequence[str], seconds: float) ->
         raise Refused(Code.NO_CONTENT, f"Tesseract failed with status {done.returncode}.")
     rows = (line.split("\t") for line in done.stdout.decode(errors="replace").splitlines())
     return [
-        Word(row[11].strip(), float(row[10]), (row[2], row[3]), row[4])
+        Word(row[11].strip(), float(row[10]), (row[2], row[3]), row[4], int(row[6]), int(row[8]), int(row[9]))
         for row in rows
         if len(row) == _COLUMNS and row[0] == _WORD_LEVEL and row[11].strip()
     ]

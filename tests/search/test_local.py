@@ -149,3 +149,19 @@ def test_local_answers_when_the_provider_before_it_cannot(site, deepseek, search
     for cause in ("failed", "budget"):
         results = web.search("ferry")
         assert (results.provider, len(results.hits)) == ("local", 1) and cause in results.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("words", "best"),
+    [("học sinh", "pupils"), ("sinh học", "biology"), ("sinh hoc", "biology"), ("thủ đô là gì", "capital")],
+)
+def test_a_vietnamese_word_is_its_syllables_side_by_side(local, site, words, best):
+    pages = {
+        "pupils": "Học sinh đến trường mỗi sáng.",
+        "biology": "Sinh học nghiên cứu sự sống.",
+        "capital": "Hà Nội là thủ đô.",
+        "keeper": "Thủ môn là cầu thủ giữ khung thành ở đô thị.",
+    }
+    for name, sentence in pages.items():
+        assert local.fetch(site.serve(f"/{name}", text(sentence))).ok
+    assert local.search(words).hits[0].url == site.url(f"/{best}")

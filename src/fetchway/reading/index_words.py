@@ -10,7 +10,7 @@ from collections import Counter
 import Stemmer
 
 from fetchway.reading.cuts import passage_end
-from fetchway.reading.folding import unaccented
+from fetchway.reading.folding import folded, unaccented
 from fetchway.reading.terms import LETTER, query_terms
 
 INDEXED_LENGTH = 200_000
@@ -21,6 +21,10 @@ _MOST_WORDS = 40_000
 # Letters that LETTER leaves out belong to scripts without spaces, which are indexed in overlapping pairs.
 _TOKEN = re.compile(rf"({LETTER}+|\d+)|((?:(?!{LETTER})[^\W\d_]|[\u0e31-\u0e4e])+)")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+# Vietnamese writes a space between the syllables of a word, so neighbours are also indexed in pairs.
+_VIETNAMESE = re.compile("[ơưƠƯđĐôÔ\u1ea0-\u1ef9\u0309\u031b\u0323]")
+_SYLLABLE = r"(?:ngh?|[cgknpt]h|tr|gi|qu|[bcdghklmnprstvx])?[aeiouy]{1,3}(?:ch|n[gh]|[cmnpt])?"
+_SYLLABLE_PAIR = re.compile(rf"\b(?=({_SYLLABLE} {_SYLLABLE})\b)")
 
 
 def of_page(title: str | None, text: str) -> str:
@@ -31,7 +35,9 @@ def of_page(title: str | None, text: str) -> str:
 
 def of_query(query: str, *, with_pairs: bool = True) -> list[str]:
     # In lower case, so that "JavaScript" stays one word, and finds a page that writes it another way.
-    return list(_count(" ".join(term.text for term in query_terms(query.lower())), with_pairs))
+    words = list(_count(" ".join(term.text for term in query_terms(query.lower())), with_pairs))
+    # A query is often typed without its accents, so its language cannot be told.
+    return words + list(_syllable_pairs(query)) if with_pairs else words
 
 
 def snippet(text: str, query: str, length: int, *, is_markdown: bool = True) -> str:
@@ -56,5 +62,15 @@ def _count(text: str, with_pairs: bool = True) -> Counter[str]:
     stemmed: Counter[str] = Counter()
     for stem, count in zip(Stemmer.Stemmer("english", 0).stemWords(written), written.values(), strict=True):
         is_plain = stem.isascii() and stem.isalpha() and len(stem) <= 40
-        stemmed[stem if is_plain else f"x{zlib.crc32(stem.encode()):08x}"] += count
+        stemmed[stem if is_plain else _hashed(stem)] += count
+    if with_pairs and _VIETNAMESE.search(text):
+        stemmed.update(_syllable_pairs(text))
     return stemmed
+
+
+def _syllable_pairs(text: str) -> Counter[str]:
+    return Counter(map(_hashed, _SYLLABLE_PAIR.findall(folded(text))))
+
+
+def _hashed(word: str) -> str:
+    return f"x{zlib.crc32(word.encode()):08x}"

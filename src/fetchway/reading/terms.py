@@ -1,9 +1,10 @@
 """The terms that a query searches for."""
 
 import re
+import unicodedata
 from typing import NamedTuple
 
-from fetchway.reading.folding import unaccented
+from fetchway.reading.folding import folded, unaccented
 
 # Thai, Lao, Myanmar and Khmer are alphabets without spaces.
 _UNSPACED_ALPHABETS = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
@@ -28,6 +29,14 @@ _FUNCTION_WORDS = frozenset(
         this to was we were what when where which who whom whose why will with would you your""",
     )
 )
+# Question words are rare on a page, so they would count the most. Vietnamese ones need their accents.
+_QUESTION_WORDS = re.compile(
+    r"\b(?:bao (?:nhiêu|lâu|giờ|xa)|(?:tại|vì|làm|ra) sao|(?:như |làm )?thế nào|khi nào|(?:ở )?đâu|(?:là )?gì"
+    r"|là ai|ai(?= (?:là|đã)\b)|nào|mấy)\b"
+    r"|[为為]?[什甚][么麼](?:时候|時候|地方)?|怎[么麼]?[样樣]|怎[么麼]|如何|[为為]何|何[时時]|多少|多久"
+    r"|哪[一里裡裏儿个個些位种種]*|[谁誰吗嗎呢]|[请請][问問]",
+    re.IGNORECASE,
+)
 
 
 class Term(NamedTuple):
@@ -39,7 +48,14 @@ class Term(NamedTuple):
 
 def query_terms(query: str) -> list[Term]:
     """The terms in the order of the query. Function words count only if there is nothing else."""
-    query = unaccented(query[:_MAX_QUERY_LENGTH])
+    query = query[:_MAX_QUERY_LENGTH]
+    function_words = _FUNCTION_WORDS
+    if not query.isascii():
+        query = unicodedata.normalize("NFC", query)
+        query = rest if _TOKEN.search(rest := _QUESTION_WORDS.sub(" ", query)) else query
+        # Vietnamese "đô" and "thể" are not "do" and "the".
+        function_words -= {folded(word) for word in WORD.findall(query) if not word.isascii()}
+        query = unaccented(query)
     terms: list[Term] = []
     for token in _TOKEN.finditer(query):
         word = token[0]
@@ -50,7 +66,7 @@ def query_terms(query: str) -> list[Term]:
             terms += [Term(character, False) for character in word if "\u3400" <= character <= "\u9fff"]
         else:
             terms += [Term(part.casefold(), True) for part in (*_CAMEL_HUMP.split(word), word)]
-    terms = [term for term in terms if term.text not in _FUNCTION_WORDS] or terms
+    terms = [term for term in terms if term.text not in function_words] or terms
     # A query of symbols, such as "??=", is searched for as it stands.
     terms = terms or [Term(symbols, False) for symbols in query.split()]
     return list(dict.fromkeys(terms))[:_MAX_TERMS]

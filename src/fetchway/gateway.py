@@ -19,6 +19,7 @@ ToolStyle = Literal["openai", "openai-responses", "anthropic"]
 
 class FetchOptions(TypedDict, total=False):
     query: str | None
+    terms: str | None
     section: str | None
     start_index: int
     max_length: int | None
@@ -43,6 +44,7 @@ class AsyncGateway:
         url: str,
         *,
         query: str | None = None,
+        terms: str | None = None,
         section: str | None = None,
         start_index: int = 0,
         max_length: int | None = None,
@@ -64,6 +66,7 @@ class AsyncGateway:
         self,
         query: str,
         *,
+        terms: str | None = None,
         count: int = 5,
         read: int = 0,
         max_length: int | None = None,

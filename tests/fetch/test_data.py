@@ -202,3 +202,8 @@ def test_a_word_after_an_escaped_line_break(syntax):
     text = json.dumps([*voyages(), {"id": "last", "log": "Calm.\nFog\tice"}])
     for query in ("fog", "ice"):
         assert view(text, syntax, max_length=300, query=query).text.startswith("$[100]\n")
+
+
+def test_terms_find_a_record(web, url):
+    assert "albatross" not in web.fetch(url, query="seabird", max_length=1000).text
+    assert "albatross" in web.fetch(url, query="seabird", terms="gull albatross", max_length=1000).text

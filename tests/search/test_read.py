@@ -141,3 +141,14 @@ def test_an_answer_that_extraction_left_out_is_read_and_marked(listing, deepseek
     for words in ("when does the sluice open", "sluice"):
         [hit] = gateway.search(words, read=1).hits
         assert "opens at dawn" in hit.text.partition("[Left out of the main text.")[2]
+
+
+def test_terms_choose_the_passages_and_reach_neither_provider_nor_cache(listing, deepseek, searching):
+    listing(long_page(1))
+    web = searching(deepseek)
+    guessed = web.search("crossing timetable", terms="ferry departs", read=1, max_length=600)
+    plain = web.search("crossing timetable", read=1, max_length=600)
+    assert "pier 11" in guessed.hits[0].text
+    assert "pier 11" not in plain.hits[0].text
+    assert plain.cached
+    assert ["departs" in str(request.json) for request in deepseek.requests] == [False]

@@ -27,6 +27,13 @@ def _not_blank(value: str) -> str:
     return " ".join(words)
 
 
+def _joined(value: object) -> object:
+    """Models often send several words as a list."""
+    if isinstance(value, list | tuple) and all(isinstance(item, str) for item in value):
+        return ", ".join(filter(str.strip, value)) or None
+    return value
+
+
 def _label(value: str) -> str:
     if not value.isprintable():
         raise ValueError("expected one line of text")
@@ -46,6 +53,7 @@ def _domain_with_path(value: str) -> str:
 _Number = BeforeValidator(_not_a_flag)
 Length = Annotated[int, Field(gt=0, le=10**9), _Number]
 Phrase = Annotated[str, Field(max_length=MAX_QUERY_LENGTH), AfterValidator(_not_blank)]
+Terms = Annotated[Phrase | None, BeforeValidator(_joined)]
 Run = Annotated[str, Field(max_length=200), AfterValidator(_label)]
 Recency = Literal["day", "week", "month", "year"]
 Language = Annotated[str, Field(pattern=r"^[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8})*$", max_length=20)]
@@ -93,6 +101,10 @@ class FetchArguments(Arguments):
     query: Annotated[Phrase | None, ForModel("What you want to know from the page")] = Field(
         default=None, description="Return the passages that best answer this."
     )
+    terms: Annotated[
+        Terms,
+        ForModel("5-10 other words the answer may contain. For 'how was it collected': crawled scraped API"),
+    ] = Field(default=None, description="Other words that the answer is likely to contain.")
     section: Annotated[
         Phrase | None, ForModel("Return only what is under this heading", carries_over=True)
     ] = Field(default=None, description="Return what stands under this heading.")
@@ -116,9 +128,20 @@ class FetchArguments(Arguments):
     )
     run: Run | None = Field(default=None, description="A label for one agent run or conversation.")
 
+    @property
+    def question(self) -> str | None:
+        """Terms alone stand for the query, except in a call that reads on."""
+        return self.query or (None if self.start_index else self.terms)
+
 
 class SearchArguments(Arguments):
     query: Annotated[Phrase, ForModel("A few keywords")] = Field(description="What to search for.")
+    terms: Annotated[Terms, ForModel("5-10 other words the answer may contain; they pick the passages")] = (
+        Field(
+            default=None,
+            description="Other words that the answer is likely to contain. No provider gets them.",
+        )
+    )
     count: Annotated[int, Field(ge=1, le=50), _Number, ForModel("Number of results, default 5")] = Field(
         default=5, description="How many hits to return."
     )

@@ -139,7 +139,7 @@ class PageCache:
 
     async def _find(self, fetch: FetchContext, target: Target, max_age: float | None) -> Copy | None:
         call, name = fetch.call, self._converter.stored_name(fetch.variant)
-        is_searched = fetch.arguments.section or fetch.arguments.query or call.tool == "read"
+        is_searched = fetch.arguments.section or fetch.arguments.question or call.tool == "read"
         needs_anchors = bool(target.fragment or is_searched)
         entry, row = await cache.find(self._store, target.key, name, with_anchors=needs_anchors)
         if entry is None or not self._policy.suits(fetch, target, entry):

@@ -37,7 +37,7 @@ class PageViewer:
         call, wanted, entry, text = fetch.call, fetch.arguments, copy.entry, copy.text
         assert text
         is_from_the_top = not wanted.start_index and fetch.variant != Variant.RAW
-        if wanted.query or wanted.section:
+        if wanted.question or wanted.section:
             shown = await self._search(fetch, text, None)
         elif fragment and is_from_the_top:
             shown = await self._search(fetch, text, fragment)
@@ -74,14 +74,15 @@ class PageViewer:
         options: dict[str, Any] = {
             "max_length": wanted.max_length or self._max_length,
             "start_index": wanted.start_index,
-            "query": wanted.query,
+            "query": wanted.question,
+            "terms": wanted.terms or "",
             "section": wanted.section,
             "fragment": fragment,
         }
         if (size := row.length + len(row.anchors)) <= _LONGEST_SEARCHED_INLINE:
             structure = Structure.from_json(row.anchors)
             if size <= _LONGEST_QUERIED_INLINE or not (
-                wanted.query or structure.is_data or structure.is_code
+                wanted.question or structure.is_data or structure.is_code
             ):
                 whole = await text.read(range(row.length))
                 return prepare(whole, row.title, structure).view(**options)

@@ -47,12 +47,15 @@ class PreparedText:
         max_length: int,
         start_index: int = 0,
         query: str | None = None,
+        terms: str = "",
         section: str | None = None,
         fragment: str | None = None,
     ) -> View:
         """What a fetch asked for."""
         if query:
-            return self.select(query, max_length=max_length, start_index=start_index, section=section)
+            return self.select(
+                query, terms=terms, max_length=max_length, start_index=start_index, section=section
+            )
         return self.read(
             max_length=max_length,
             start_index=start_index,
@@ -64,6 +67,7 @@ class PreparedText:
         self,
         query: str,
         *,
+        terms: str = "",
         max_length: int,
         start_index: int = 0,
         section: str | None = None,
@@ -77,7 +81,8 @@ class PreparedText:
         needs_choosing = len(span) > max_length and query.strip()
         if not (needs_choosing and (ranker := self.ranker(span, split_for or max_length))):
             return self.read(max_length=max_length, start_index=start_index, section=section)
-        shown, next_index = best_passages(self.text, ranker.passages, ranker.rank(query), span, max_length)
+        ranking = ranker.rank(query, terms)
+        shown, next_index = best_passages(self.text, ranker.passages, ranking, span, max_length)
         return View(text=shown, truncated=True, next_index=next_index, outline=self._outline(span, section))
 
     def read(

@@ -33,9 +33,9 @@ class Ranker:
         self._depth_costs = np.log(1 + depths / _OPENING_LENGTH)
         self._has_answer: defaultdict[re.Pattern[str], dict[int, bool]] = defaultdict(dict)
 
-    def rank(self, query: str) -> Iterator[int] | None:
-        """Every passage's index, best first; or None, if no word of the query is found."""
-        scores = self.words.scores(query)
+    def rank(self, query: str, terms: str = "") -> Iterator[int] | None:
+        """Every passage's index, best first; or None, if no word of the query or the terms is found."""
+        scores = self.words.scores(query, terms)
         if scores is None:
             return None
         return self._cheapest_first(self._depth_costs - scores, answer_pattern(query))

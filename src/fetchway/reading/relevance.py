@@ -18,6 +18,8 @@ from fetchway.reading.terms import Term, query_terms
 _SUBJECT_WEIGHT = 0.25
 # A heading over more than this share of the passages is a title.
 _TITLE_SHARE = 0.9
+# A word of `terms`, beside one of the query.
+_GUESS_WEIGHT = 0.7
 # Two words of the query side by side, on top of what each counts for alone.
 _PHRASE_WEIGHT = 0.25
 # For holding every word of the query. Without it, a keyword would lose to the opening of a long page.
@@ -54,15 +56,20 @@ class WordIndex:
         places = np.arange(len(self._members)) - (sizes.cumsum() - sizes)[self._headings]
         self._heading_weights = _HEADING_WEIGHT + 1 / (1 + places)
 
-    def scores(self, query: str) -> NDArray[np.float64] | None:
+    def scores(self, query: str, terms: str = "") -> NDArray[np.float64] | None:
         """A score for each passage; or None, if no word of the query is in them, a heading or the title."""
         total = self.total
         scores = np.zeros(total)
         matched = False
         complete: NDArray[np.bool_] | None = None
-        for is_phrase, matches in self._features(query):
+        asked = query_terms(query)
+        guesses = [self._haystack.find(term) for term in query_terms(terms) if term not in asked]
+        for place, (is_phrase, matches) in enumerate(
+            chain(((False, g) for g in guesses), self._features(query))
+        ):
+            is_guess = place < len(guesses)
             if not len(matches.starts):
-                if not is_phrase:
+                if not (is_phrase or is_guess):
                     complete = np.zeros(total, np.bool_)
                 continue
             matched = True
@@ -74,10 +81,10 @@ class WordIndex:
                 inherited = np.bincount(self._members, weights, total)
                 evidence += inherited
                 own = own + inherited
-            weight = _PHRASE_WEIGHT if is_phrase else 1.0
+            weight = _PHRASE_WEIGHT if is_phrase else _GUESS_WEIGHT if is_guess else 1.0
             if in_subject:
                 weight *= _SUBJECT_WEIGHT
-            elif not is_phrase:
+            elif not (is_phrase or is_guess):
                 complete = own > 0 if complete is None else np.logical_and(complete, own)
             scores += weight * idf(int(np.count_nonzero(counts[:-1])), total) * evidence
         if complete is not None:

@@ -14,6 +14,7 @@ def share(
     pages: Sequence[tuple[str | None, str]],
     query: str,
     *,
+    terms: str = "",
     max_length: int,
     structures: Sequence[Structure] = (),
 ) -> list[str]:
@@ -24,7 +25,7 @@ def share(
     shown = ShownText()
     readers: list[_Reader | _DataReader] = [
         (_DataReader if structure.is_data else _Reader)(
-            prepare_text(text, title, structure), query, max_length // len(pages), shown
+            prepare_text(text, title, structure), query, terms, max_length // len(pages), shown
         )
         for (title, text), structure in zip(pages, structures or [PLAIN_MARKDOWN] * len(pages), strict=True)
     ]
@@ -43,8 +44,8 @@ def share(
 class _DataReader:
     """Records come whole, so data takes its share at once."""
 
-    def __init__(self, page: PreparedText, query: str, fair_share: int, shown: ShownText) -> None:
-        self._text = page.select(query, max_length=fair_share).text if fair_share else ""
+    def __init__(self, page: PreparedText, query: str, terms: str, fair_share: int, shown: ShownText) -> None:
+        self._text = page.select(query, terms=terms, max_length=fair_share).text if fair_share else ""
         self.length = len(self._text)
 
     def render(self) -> str:
@@ -55,17 +56,17 @@ class _DataReader:
 
 
 class _Reader:
-    def __init__(self, page: PreparedText, query: str, fair_share: int, shown: ShownText) -> None:
+    def __init__(self, page: PreparedText, query: str, terms: str, fair_share: int, shown: ShownText) -> None:
         self._text = text = page.text
         ranker = page.ranker(range(len(text)), fair_share)
         self._passages = ranker.passages if ranker else []
-        ranking = ranker.rank(query) if ranker else None
+        ranking = ranker.rank(query, terms) if ranker else None
         self._candidates: Iterator[int] = ranking or iter(range(len(self._passages)))
         self._misfits = 0
         self.excerpt = Excerpt(text, self._passages, from_top=True)
         self._left_out = ""
         if page.structure.left_out:
-            answer = PageWithLeftOut(page, page.structure.left_out).better_answer(query, fair_share)
+            answer = PageWithLeftOut(page, page.structure.left_out).better_answer(query, terms, fair_share)
             # Pages of one site share their sidebars.
             if answer and not shown.repeats_another(phrases := phrases_of(answer), self):
                 shown.add(phrases, self)

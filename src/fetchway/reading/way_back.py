@@ -54,18 +54,18 @@ class PageWithLeftOut:
     def view(self, *, max_length: int, **wanted: Any) -> View:
         """As `PreparedText.view`. Whoever reads on from a `start_index` gets the main text alone."""
         query, section, fragment = (wanted.get(name) for name in ("query", "section", "fragment"))
-        found = None
+        found, terms = None, wanted.get("terms", "")
         if section:
-            return self._section(section, query, wanted.get("start_index", 0), max_length)
+            return self._section(section, query, terms, wanted.get("start_index", 0), max_length)
         if query and not wanted.get("start_index"):
-            found = self._query(query, max_length)
+            found = self._query(query, terms, max_length)
         elif fragment and not wanted.get("start_index"):
             found = self._fragment(fragment, max_length)
         return found or self._main.view(max_length=max_length, **wanted)
 
-    def better_answer(self, query: str, max_length: int) -> str:
+    def better_answer(self, query: str, terms: str, max_length: int) -> str:
         """Prose that matches better than any of the main text, if it fits its share along with a mark."""
-        if not (found := self._compare(query, max_length)):
+        if not (found := self._compare(query, terms, max_length)):
             return ""
         passages, room = found.passages, int(max_length * _SHARE_IF_ALONE) - len(BREAK + LEFT_OUT_MARK)
         excerpt = self._excerpt(passages)
@@ -97,14 +97,18 @@ class PageWithLeftOut:
         near = menus[max(bisect_right(menus, (start, 0)) - 1, 0) : bisect_right(menus, (end, 0))]
         return 2 * sum(max(min(end, last) - max(start, first), 0) for first, last in near) > end - start
 
-    def _section(self, section: str, query: str | None, start_index: int, max_length: int) -> View:
+    def _section(
+        self, section: str, query: str | None, terms: str, start_index: int, max_length: int
+    ) -> View:
         try:
             span = self._main.span(section, start_index)
         except UnknownSection:
             with suppress(UnknownSection):
-                return self._section_left_out(section, query, max_length)
+                return self._section_left_out(section, query, terms, max_length)
             raise
-        view = self._main.view(max_length=max_length, start_index=start_index, query=query, section=section)
+        view = self._main.view(
+            max_length=max_length, start_index=start_index, query=query, terms=terms, section=section
+        )
         holes = [
             self._left_out.text[start:end].strip()
             for start, end, place in self._left_out.runs
@@ -115,11 +119,13 @@ class PageWithLeftOut:
             return replace(view, text=view.text.rstrip("\n") + BREAK + rest)
         return view
 
-    def _section_left_out(self, section: str, query: str | None, max_length: int) -> View:
+    def _section_left_out(self, section: str, query: str | None, terms: str, max_length: int) -> View:
         span = self._rest.span(section, 0)
         text = self._rest.text[span.start : span.stop]
         if query and max_length > len(LEFT_OUT_MARK):
-            chosen = self._rest.select(query, max_length=max_length - len(LEFT_OUT_MARK), section=section)
+            chosen = self._rest.select(
+                query, terms=terms, max_length=max_length - len(LEFT_OUT_MARK), section=section
+            )
             text = _GAP_MARK.sub(_CUT_MARK, chosen.text)
         shown = _marked(text, max_length) or LEFT_OUT_MARK[:max_length]
         return View(text=shown, truncated=True, next_index=None, outline=self._main.page_outline)
@@ -140,13 +146,13 @@ class PageWithLeftOut:
         view = main.read(max_length=room)
         return replace(view, text=shown + BREAK + MAIN_MARK + view.text)
 
-    def _compare(self, query: str, max_length: int) -> _Candidates | None:
+    def _compare(self, query: str, terms: str, max_length: int) -> _Candidates | None:
         # Imported late, because NumPy is slow to load and sections do without it.
         from fetchway.reading.relevance import coverages
 
         main, rest = self._main, self._rest
         ranker = rest.ranker(range(len(rest.text)), max_length)
-        if not (ranker and (ranking := ranker.rank(query))):
+        if not (ranker and (ranking := ranker.rank(query, terms))):
             return None
         if not (main_ranker := main.ranker(range(len(main.text)), max_length)):
             return None
@@ -160,8 +166,8 @@ class PageWithLeftOut:
         ranked = [index for index in ranking if index in eligible]
         return _Candidates(passages, ranked, menus, in_rest.tolist(), float(to_beat))
 
-    def _query(self, query: str, max_length: int) -> View | None:
-        if not (found := self._compare(query, max_length)):
+    def _query(self, query: str, terms: str, max_length: int) -> View | None:
+        if not (found := self._compare(query, terms, max_length)):
             return None
         main, rest = self._main, self._rest
         passages, ranked, menus, in_rest, to_beat = found
@@ -198,15 +204,15 @@ class PageWithLeftOut:
             )
         else:
             return None
-        return self._before(shown, query if to_beat else None, max_length) if shown else None
+        return self._before(shown, query if to_beat else None, terms, max_length) if shown else None
 
-    def _before(self, left_out: str, query: str | None, max_length: int) -> View:
+    def _before(self, left_out: str, query: str | None, terms: str, max_length: int) -> View:
         """The main text's view, in the room that remains, and then what was left out."""
         room = max_length - len(left_out) - len(BREAK)
         if room <= 0:
             return View(text=left_out, truncated=True, next_index=0, outline=self._main.page_outline)
         if query:
-            view = self._main.select(query, max_length=room, split_for=max_length)
+            view = self._main.select(query, terms=terms, max_length=room, split_for=max_length)
         else:
             view = self._main.read(max_length=room)
         return replace(view, text=(view.text.rstrip("\n") + BREAK + left_out).lstrip("\n"))

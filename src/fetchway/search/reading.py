@@ -57,6 +57,7 @@ class HitReader:
             titles=[text.row.title for text in texts],
             structures=[text.row.anchors for text in texts],
             query=arguments.query,
+            terms=arguments.terms or "",
             max_length=arguments.max_length or self._max_length,
         )
         return list(shares)

@@ -133,11 +133,11 @@ def view(
 
 
 def share(
-    texts: bytes, titles: list[str | None], structures: list[str], query: str, max_length: int
+    texts: bytes, titles: list[str | None], structures: list[str], query: str, terms: str, max_length: int
 ) -> tuple[list[str], bytes]:
     pages = list(zip(titles, _split(texts), strict=True))
     parsed = list(map(Structure.from_json, structures))
-    return sharing.share(pages, query, max_length=max_length, structures=parsed), b""
+    return sharing.share(pages, query, terms=terms, max_length=max_length, structures=parsed), b""
 
 
 def snippet(text: bytes, query: str, length: int, structure: str = "") -> tuple[str, bytes]:

@@ -87,7 +87,7 @@ class Api:
         node = paths.find(tree, name)
         return [entry for entry in self._entries if entry.node is node][:1]
 
-    def matching(self, query: str) -> list[Entry]:
+    def matching(self, query: str, terms: str = "") -> list[Entry]:
         """Nothing if the best match is elsewhere, such as in the introduction."""
         from fetchway.reading.data.scoring import best_first
 
@@ -96,7 +96,7 @@ class Api:
         ):
             return exact
         titles, bodies = self._indexes
-        scores = _TITLE_WEIGHT * titles.scores(query) + bodies.scores(query)
+        scores = _TITLE_WEIGHT * titles.scores(query, terms) + bodies.scores(query, terms)
         scores[len(self.operations) : len(self._entries)] *= _SCHEMA_WEIGHT
         words, best = {_loosely(word.strip("`\"',?.")) for word in query.split()}, scores.max(initial=0)
         for index, entry in enumerate(self._entries):

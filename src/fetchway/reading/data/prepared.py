@@ -35,15 +35,18 @@ class PreparedData(PreparedText):
         self,
         query: str,
         *,
+        terms: str = "",
         max_length: int,
         start_index: int = 0,
         section: str | None = None,
         split_for: int = 0,
     ) -> View:
         if not (self._tree and query.strip()):
-            return super().select(query, max_length=max_length, start_index=start_index, section=section)
+            return super().select(
+                query, terms=terms, max_length=max_length, start_index=start_index, section=section
+            )
         if self._api and not start_index:
-            entries = self._api.named(section) if section else self._api.matching(query)
+            entries = self._api.named(section) if section else self._api.matching(query, terms)
             # In a section that is too long, the query chooses among its parts.
             if entries and ((view := self._entries(entries, max_length)).next_index is None or not section):
                 return view
@@ -51,7 +54,7 @@ class PreparedData(PreparedText):
         if len(span) <= max_length:
             return self.read(max_length=max_length, start_index=start_index, section=section)
         outline = self._outline(span, section)
-        if found := self._records_in(self._node(section)).answer(query, max_length, start_index):
+        if found := self._records_in(self._node(section)).answer(query, max_length, start_index, terms):
             return View(found[0], True, found[1] if found[1] < span.stop else None, outline)
         notice = NO_MATCH_NOTICE if max_length > len(NO_MATCH_NOTICE) else ""
         opening = first_slice(self.text, span, max_length - len(notice), outline)

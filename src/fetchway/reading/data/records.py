@@ -84,11 +84,13 @@ class Records:
     def _is_list_of_records(self, node: Node) -> bool:
         return node.parent is self._top and node.kind == "array" and node.size > _PIECE_LENGTH
 
-    def answer(self, query: str, max_length: int, start_index: int = 0) -> tuple[str, int] | None:
+    def answer(
+        self, query: str, max_length: int, start_index: int = 0, terms: str = ""
+    ) -> tuple[str, int] | None:
         """The matches, best first, and the offset after the best. None if nothing matches."""
-        ranked = self._ranked(self._parts, self._index, query, start_index)
+        ranked = self._ranked(self._parts, self._index, query, terms, start_index)
         if any(part.items for part in ranked):
-            ranked = self._within_runs(ranked, query, start_index)
+            ranked = self._within_runs(ranked, query, terms, start_index)
         if not ranked:
             return None
         note = _MORE if max_length > 10 * len(_MORE) else ""
@@ -99,7 +101,7 @@ class Records:
         for part in ranked:
             if not shown.isdisjoint(part.node.lineage()):
                 continue
-            block, whole = self._block(part, query, room, shown, is_best=not blocks)
+            block, whole = self._block(part, f"{query} {terms}", room, shown, is_best=not blocks)
             if not block:
                 misfits += 1
                 if misfits > _MAX_MISFITS or not blocks:
@@ -112,7 +114,7 @@ class Records:
             room -= len(block) + 2
         return "\n\n".join(blocks) + (note if misfits and blocks else ""), next_index
 
-    def _within_runs(self, ranked: list[_Part], query: str, start_index: int) -> list[_Part]:
+    def _within_runs(self, ranked: list[_Part], query: str, terms: str, start_index: int) -> list[_Part]:
         """Ranks the best parts again, with each item of a run by itself."""
         parts = [
             single
@@ -120,11 +122,15 @@ class Records:
             for single in [_Part(item, item.start, item.end) for item in part.items] or [part]
         ]
         spans = ((part.start, part.end, tuple(map(self._title, part.node.lineage()[:-1]))) for part in parts)
-        return self._ranked(parts, SpanIndex(self._tree.searchable, spans), query, start_index) or ranked
+        return (
+            self._ranked(parts, SpanIndex(self._tree.searchable, spans), query, terms, start_index) or ranked
+        )
 
-    def _ranked(self, parts: list[_Part], words: SpanIndex, query: str, start_index: int) -> list[_Part]:
+    def _ranked(
+        self, parts: list[_Part], words: SpanIndex, query: str, terms: str, start_index: int
+    ) -> list[_Part]:
         """A key or a value that is the whole query outranks one that only contains it."""
-        scores = words.scores(query)
+        scores = words.scores(query, terms)
         scores[: bisect_right(parts, start_index, key=attrgetter("end"))] = 0
         wanted = re.escape(query.strip().strip("\"'"))
         as_key = re.compile(rf"(?:^|/){wanted}$", re.IGNORECASE).search

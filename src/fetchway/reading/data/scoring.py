@@ -21,8 +21,8 @@ class SpanIndex:
         self._words = WordIndex(text, passages, None) if passages else None
         self._total = len(passages)
 
-    def scores(self, query: str) -> NDArray[np.float64]:
-        scores = self._words.scores(query) if self._words else None
+    def scores(self, query: str, terms: str = "") -> NDArray[np.float64]:
+        scores = self._words.scores(query, terms) if self._words else None
         return np.zeros(self._total) if scores is None else scores
 
 

@@ -14,7 +14,7 @@ from fetchway.tools.table import FETCH, TRUST
 
 _NUMBERS = ("start_index", "max_length")
 _FLAGS = ("links", "full", "raw", "refresh")
-_FIELDS = ("url", "query", "section", *_NUMBERS, *_FLAGS)
+_FIELDS = ("url", "query", "terms", "section", *_NUMBERS, *_FLAGS)
 
 
 def add_routes(app: FastAPI, backend: LocalBackend, pages: Pages) -> None:

@@ -62,7 +62,7 @@ def _read(content: bytes | str, content_type: str | None, options: Options) -> E
         if media_type == media.PDF:
             from fetchway.extraction.pdf.reader import read_pdf
 
-            return read_pdf(content)
+            return read_pdf(content, options)
         if media_type == media.ZIP:
             from fetchway.extraction.office.reader import read_office
 

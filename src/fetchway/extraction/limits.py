@@ -11,6 +11,9 @@ MAX_IMAGE_PIXELS = 52_000_000
 # A larger picture is scaled down to this for Tesseract, which gets so many seconds for a page.
 MAX_OCR_PIXELS = 16_000_000
 MAX_OCR_SECONDS = 60
+# Past these two, pages are read as plain text, so that a long PDF still fits the default deadline.
+MAX_PDF_LAYOUT_CHARACTERS = 2_000_000
+MAX_PDF_LAYOUT_PAGE_CHARACTERS = 50_000
 MAX_UNPACKED_BYTES = 50_000_000
 MAX_OFFICE_TAGS = 300_000
 MAX_SHEET_TAGS = 2_000_000

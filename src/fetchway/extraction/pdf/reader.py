@@ -1,4 +1,4 @@
-"""A PDF's text, page by page."""
+"""A PDF as Markdown, page by page."""
 
 import re
 from contextlib import closing
@@ -6,9 +6,11 @@ from contextlib import closing
 import pypdfium2
 from pypdfium2 import raw
 
-from fetchway.extraction import media, unread
+from fetchway.extraction import media, unread, urls
 from fetchway.extraction.cleaning import short_field
-from fetchway.extraction.extracted import Extracted
+from fetchway.extraction.extracted import Extracted, Options
+from fetchway.extraction.pdf.composing import compose
+from fetchway.extraction.pdf.outline import join_pages
 from fetchway.extraction.pdf.pages import PDFIUM, read_pages
 from fetchway.extraction.pdf.streams import check_streams
 from fetchway.results import Code, Refused
@@ -17,11 +19,11 @@ from fetchway.rules.dates import iso_date
 _DATE = re.compile(r"(?:D:)?(\d{4})(\d\d)(\d\d)")
 
 
-def read_pdf(content: bytes) -> Extracted:
+def read_pdf(content: bytes, options: Options) -> Extracted:
     check_streams(content)
     try:
         with PDFIUM, closing(pypdfium2.PdfDocument(content)) as document:
-            pages = read_pages(document)
+            pages = read_pages(document, urls.resolver(options.url or "") if options.links else None)
             stated = {key: _field(document, key) for key in ("Title", "Author", "CreationDate")}
     except pypdfium2.PdfiumError as error:
         is_locked = error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
@@ -30,7 +32,9 @@ def read_pdf(content: bytes) -> Extracted:
     for page in pages:
         if page.is_scan:
             page.text = f"{page.text}\n\n{unread.MARK}".lstrip()
-    text = "\n\n".join(f"[Page {page.number}]\n\n{page.text}" for page in pages if page.text)
+    with PDFIUM:
+        compose(content, pages)
+    text, landmarks = join_pages(pages)
     if not text:
         raise Refused(
             Code.NO_CONTENT, "The PDF has no text, and no page that looks scanned. Look for another copy."
@@ -41,6 +45,7 @@ def read_pdf(content: bytes) -> Extracted:
         author=stated["Author"],
         published=iso_date("-".join(created.groups())) if created else None,
         text=text,
+        landmarks=landmarks,
         content_type=media.PDF,
         anchors={f"page={mark[1]}": mark.start() for mark in re.finditer(r"(?m)^\[Page (\d+)\]$", text)},
     )

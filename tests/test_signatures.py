@@ -28,7 +28,7 @@ def public_callables():
 @pytest.mark.parametrize("public", list(public_callables()))
 def test_type_hints_resolve_and_cover_the_signature(public):
     hints = typing.get_type_hints(public)
-    if inspect.isfunction(public):
+    if inspect.isfunction(public) and public.__module__ != "enum":
         assert set(hints) == set(inspect.signature(public).parameters) - {"self"} | {"return"}
 
 

@@ -37,7 +37,8 @@ class Text:
 
     async def view(self, pool, **options):
         call, payload = new_call(), Deferred(self.size, self.load, self.id)
-        view, _ = await pool.run(call, "view", payload, text_id=self.id, title=None, max_length=99, **options)
+        options |= {"text_id": self.id, "title": None, "structure": "", "max_length": 99}
+        view, _ = await pool.run(call, "view", payload, **options)
         return view[0]
 
 

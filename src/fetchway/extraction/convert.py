@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from fetchway.extraction import media, unread, urls
+from fetchway.extraction import media, outlinks, unread, urls
 from fetchway.extraction.cleaning import without_surrogates
 from fetchway.extraction.decoding import decode_text
 from fetchway.extraction.extracted import Extracted, Options, kind_of_address
@@ -113,6 +113,17 @@ def linked_urls(content: bytes, *, url: str, content_type: str | None) -> list[s
     except Refused:
         return []
     return urls.distinct_web_urls(urls.in_text(text, url))
+
+
+def outlinks_of(content: bytes, *, url: str, content_type: str | None) -> list[outlinks.Outlink]:
+    """Each link once, with its text. An unreadable document has none."""
+    try:
+        if media.media_type(content, content_type) == media.HTML:
+            return outlinks.distinct(outlinks.in_html(content, content_type, url))
+        text = _read(content, content_type, Options(url=url, links=True, full=True)).text
+    except Refused:
+        return []
+    return outlinks.distinct(outlinks.in_text(text, url))
 
 
 def extract(

@@ -46,6 +46,8 @@ class Extracted:
     omitted_prose: int = 0
     # Set when the page is only a redirect by meta refresh.
     refresh_to: str | None = None
+    # What its meta tags say of indexing it and following its links.
+    robots_tags: str = ""
 
     @property
     def structure(self) -> Structure:

@@ -41,6 +41,10 @@ class CachePolicy:
     def lifetime(self, entry: Entry) -> float:
         return freshness.lifetime(entry.kind, entry.max_age, self._settings, self._sites.of(entry.host))
 
+    def lifetime_at(self, target: Target) -> float:
+        """Of an ordinary page there."""
+        return freshness.lifetime("page", None, self._settings, self._sites.of(target.host))
+
     def suits(self, fetch: FetchContext, target: Target, entry: Entry) -> bool:
         """Whether the entry is what this fetch would get from the origin. If not, it is a miss."""
         # Format 1 stored a 202 or a partial 206 as a page.
@@ -78,6 +82,8 @@ class CachePolicy:
         except Refused:
             return False
         if entry.opened_by or self._must_not_keep(entry) or self._is_forbidden(entry):
+            return False
+        if self._robots.obeys_tag(entry.robots_tags, "noindex"):
             return False
         return self._robots.accepts(entry.robots_clearance) and self._could_reach(entry)
 

@@ -1,11 +1,14 @@
 """What one fetch carries from hop to hop."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from fetchway.calls.arguments import FetchArguments
 from fetchway.calls.context import Call
+from fetchway.results import Code, Refused
+from fetchway.rules.freshness import Changed
 from fetchway.rules.urls import Target
 
 if TYPE_CHECKING:
@@ -24,6 +27,8 @@ class Variant(StrEnum):
     RAW = "raw"
     # The cache keys of the URLs that the page links to, for `known_urls_only`.
     LINK_KEYS = "urls"
+    # JSON for the links of the whole page, with their texts.
+    OUTLINKS = "outlinks"
 
     @classmethod
     def wanted_by(cls, arguments: FetchArguments) -> "Variant":
@@ -34,11 +39,29 @@ class Variant(StrEnum):
         return cls.LINKS if arguments.links else cls.MAIN
 
 
+class Walk(NamedTuple):
+    """What differs for a fetch that is part of a map, a crawl or a site search."""
+
+    # The site itself named the URL, or it is the usual place of an index, so `known_urls_only` passes it.
+    is_known: bool = False
+    # Whether a redirect may be followed there.
+    follows: Callable[[Target], bool] | None = None
+    # When the site says that the page last changed.
+    changed: Changed | None = None
+
+
+class LeftSite(Refused):
+    def __init__(self) -> None:
+        reason = "The URL redirects out of the part of the site that was asked for. Fetch it on its own."
+        super().__init__(Code.INVALID_REQUEST, reason)
+
+
 @dataclass(slots=True)
 class FetchContext:
     call: Call
     arguments: FetchArguments
     variant: Variant
+    walk: Walk | None = None
     visited: set[str] = field(default_factory=set)
     # Cookies live for one call.
     cookies: "CookieJar | None" = None
@@ -50,6 +73,8 @@ class FetchContext:
 
     def follow(self, target: Target, onward: Target) -> Target:
         """The hop after a redirect from `target`."""
+        if self.walk and self.walk.follows and not self.walk.follows(onward):
+            raise LeftSite
         self.visited.add(target.url)
         onward = onward._replace(fragment=onward.fragment or target.fragment)
         if not self.cookies:

@@ -11,7 +11,7 @@ from fetchway.fetch.context import Variant
 from fetchway.fetch.fetchers.base import Download, Hop
 from fetchway.fetch.texts import PageText
 from fetchway.results import Code, Refused
-from fetchway.rules import urls
+from fetchway.rules import robots_tags, urls
 from fetchway.runtime.spool import Spool
 from fetchway.store import cache
 from fetchway.store.cache import REDIRECT_KINDS, SOURCE_ONLY, Entry
@@ -67,9 +67,9 @@ class Converter:
                 raise Refused(
                     Code.NO_CONTENT, "The page is empty, and only reloads itself. Use another source."
                 )
-        return Conversion(
-            entry._replace(kind=facts["kind"], tokens_saved=facts["tokens_saved"]), text, source
-        )
+        tags = robots_tags.joined((entry.robots_tags, facts["robots_tags"]))
+        entry = entry._replace(kind=facts["kind"], tokens_saved=facts["tokens_saved"], robots_tags=tags)
+        return Conversion(entry, text, source)
 
     async def convert_stored(
         self, call: Call, entry: Entry, variant: Variant, compressed_source: Deferred

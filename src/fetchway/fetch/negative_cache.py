@@ -15,6 +15,13 @@ from fetchway.store.lookups import Lookup
 from fetchway.web.sites import Sites
 
 _ABOUT_ONE_CALLER = (Code.BUDGET_EXCEEDED, Code.BLOCKED_DOMAIN, Code.INTERNAL_ERROR)
+_ABOUT_THE_CONTENT = (
+    Code.UNSUPPORTED_TYPE,
+    Code.NO_CONTENT,
+    Code.NEEDS_JAVASCRIPT,
+    Code.TOO_LARGE,
+    Code.TOO_MANY_REDIRECTS,
+)
 
 
 class NegativeCache:
@@ -27,6 +34,8 @@ class NegativeCache:
     def lookup(self, fetch: FetchContext, target: Target) -> Lookup:
         max_age = fetch.arguments.max_age
         since = 0 if max_age is None else fetch.call.began_at - max_age
+        if not fetch.walk:
+            since = max(since, self._store.now() - failures.MEMORY)
         return failures.lookup(self._key(fetch, target), since=since, now=self._store.now())
 
     def raise_if_found(self, failure: Row | None) -> None:
@@ -52,7 +61,12 @@ class NegativeCache:
         if not fetch.call.outbound:
             return
         with suppress(StoreFailed):  # The caller is better served by the origin's news than by the store's.
-            await self._store.write(failures.remember(self._key(fetch, target), refused, self._store.now()))
+            # A walk that is repeated asks for no missing index file or broken link again.
+            usual = (
+                self._pages.lifetime_at(target) if fetch.walk and _is_lasting(refused) else failures.MEMORY
+            )
+            key, now = self._key(fetch, target), self._store.now()
+            await self._store.write(failures.remember(key, refused, now, usual=usual))
             if refused.refusal.status in (404, 410) or refused.code == Code.ROBOTS_DISALLOWED:
                 await self._pages.forget(target)
 
@@ -66,6 +80,12 @@ class NegativeCache:
             fetch.arguments.full,
         )
         return urls.digest(f"{target.key} {circumstances}")
+
+
+def _is_lasting(refused: Refused) -> bool:
+    if refused.code == Code.HTTP_ERROR:
+        return refused.refusal.status != 408 and not is_origin_failure(refused)
+    return refused.code in _ABOUT_THE_CONTENT
 
 
 def is_origin_failure(refused: Refused) -> bool:

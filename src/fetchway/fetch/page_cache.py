@@ -56,6 +56,7 @@ class PageCache:
         self._cache_size = cache_size
         self._converting = KeyedSemaphore(1)
         self.may_list = policy.may_list
+        self.lifetime_at = policy.lifetime_at
 
     def presence_lookup(self, target: Target) -> Lookup:
         return cache.presence_lookup(target.key)
@@ -145,6 +146,8 @@ class PageCache:
         if entry is None or not self._policy.suits(fetch, target, entry):
             return None
         age, lifetime = call.began_at - entry.fetched_at, self._policy.lifetime(entry)
+        if fetch.walk and fetch.walk.changed:
+            lifetime = fetch.walk.changed.lifetime(lifetime, call.began_at)
         if max_age is None:
             max_age = lifetime + (freshness.PAGING_GRACE if fetch.arguments.start_index else 0)
         if age >= max_age:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from fetchway.calls.arguments import FetchArguments
 from fetchway.calls.context import Call
-from fetchway.fetch.context import MAX_REDIRECTS, FetchContext, Variant
+from fetchway.fetch.context import MAX_REDIRECTS, FetchContext, Variant, Walk
 from fetchway.fetch.converter import Converter
 from fetchway.fetch.fallback import Fallback
 from fetchway.fetch.fetchers.base import Fetcher, Hop
@@ -53,10 +53,12 @@ class FetchPipeline:
         except Evicted:
             return (await self.read(call, arguments, target))[0]
 
-    async def read(self, call: Call, arguments: FetchArguments, first: Target) -> tuple[Page, Copy]:
+    async def read(
+        self, call: Call, arguments: FetchArguments, first: Target, walk: Walk | None = None
+    ) -> tuple[Page, Copy]:
         """Follows redirects to the page. Its copy has the whole text."""
-        fetch, target = FetchContext(call, arguments, Variant.wanted_by(arguments)), first
-        if self.gates.known_urls.is_on:
+        fetch, target = FetchContext(call, arguments, Variant.wanted_by(arguments), walk), first
+        if self.gates.known_urls.is_on and not (walk and walk.is_known):
             await self.gates.known_urls.check(call, first)
         for _ in range(MAX_REDIRECTS + 1):
             if target.has_route and "browser" not in self.sites.fetchers(target.host):

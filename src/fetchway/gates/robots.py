@@ -7,7 +7,7 @@ from typing import NamedTuple
 from fetchway.calls.context import Call
 from fetchway.gates.single_flight import SingleFlight
 from fetchway.results import Code, Refused
-from fetchway.rules import freshness, urls
+from fetchway.rules import freshness, robots_tags, urls
 from fetchway.rules.days import in_words
 from fetchway.rules.domains import DomainLists
 from fetchway.rules.robots import RobotsFile
@@ -44,6 +44,7 @@ class RobotsGate:
         self, settings: Settings, store: Engine, network: Network, single_flight: SingleFlight
     ) -> None:
         self._settings = settings
+        self.is_obeyed = settings.robots == "obey"
         self._store = store
         self._network = network
         self._single_flight = single_flight
@@ -60,6 +61,10 @@ class RobotsGate:
 
     def accepts(self, clearance: str) -> bool:
         return clearance in self._clearances or self._settings.robots == "ignore"
+
+    def obeys_tag(self, tags: str, directive: robots_tags.Directive) -> bool:
+        """Whether a page's tags give this gateway the directive."""
+        return self.is_obeyed and robots_tags.says(tags, directive, self._settings.robots_token)
 
     def file_lookup(self, target: Target) -> Lookup:
         return cache.file_lookup(self._key(target))

@@ -10,6 +10,8 @@ from fetchway.settings import Settings, Site
 
 # A reader in the middle of a page keeps that copy, since offsets in a newer one would not match.
 PAGING_GRACE = 3600.0
+# Some sitemaps are never updated, so their word is not taken for ever.
+_LONGEST_UNCHANGED = 30 * 86400.0
 _LONGEST_RETRY_AFTER = 365 * 86400.0
 _DIRECTIVE = re.compile(r'([\w-]+)\s*(?:=\s*("[^"]*"|[^,;\s]*))?')
 
@@ -17,6 +19,19 @@ _DIRECTIVE = re.compile(r'([\w-]+)\s*(?:=\s*("[^"]*"|[^,;\s]*))?')
 class CacheControl(NamedTuple):
     no_store: bool
     max_age: float | None
+
+
+class Changed(NamedTuple):
+    """The span of time in which a page last changed, by a sitemap's `lastmod`."""
+
+    earliest: float
+    latest: float
+
+    def lifetime(self, usual: float, now: float) -> float:
+        """A copy from after the change outlasts its TTL, and one from before it has expired."""
+        if self.earliest > now:
+            return usual
+        return min(max(usual, min(now - self.latest, _LONGEST_UNCHANGED)), now - self.earliest)
 
 
 def cache_control(headers: Mapping[str, str]) -> CacheControl:

@@ -50,6 +50,8 @@ class Entry(NamedTuple):
     no_store: int = 0
     # The key of the link that led here, if the page may show only to those who have that link.
     opened_by: str = ""
+    # `noindex` and `nofollow`, as `rules.robots_tags` writes them.
+    robots_tags: str = ""
 
 
 ENTRY_COLUMNS = ", ".join(f"cache.{name}" for name in Entry._fields)

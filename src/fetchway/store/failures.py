@@ -28,15 +28,17 @@ async def raise_if_recent(store: Engine, key: str, *, since: float) -> None:
     raise_if_found(row, store.now())
 
 
-def remember(key: str, refused: Refused, now: float, longest: float = MEMORY) -> Transaction[None]:
-    """For MEMORY seconds, or for its Retry-After up to `longest`."""
+def remember(
+    key: str, refused: Refused, now: float, longest: float = MEMORY, *, usual: float = MEMORY
+) -> Transaction[None]:
+    """For `usual` seconds, or for its Retry-After up to `longest`."""
     retry_after = refused.refusal.retry_after
     yield from execute(
         """INSERT INTO failures VALUES ($1, $2, $3, $4) ON CONFLICT (key) DO UPDATE
         SET failed_at = excluded.failed_at, until = excluded.until, refusal = excluded.refusal""",
         key,
         now,
-        now + (MEMORY if retry_after is None else min(retry_after, longest)),
+        now + (usual if retry_after is None else min(retry_after, longest)),
         json.dumps(refused.refusal.to_dict()),
     )
 

@@ -103,6 +103,7 @@ def _second_format(dialect: Dialect) -> list[str]:
         "ALTER TABLE cache ADD max_age DOUBLE PRECISION",
         "ALTER TABLE cache ADD no_store INTEGER NOT NULL DEFAULT 0",
         "ALTER TABLE cache ADD opened_by TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE cache ADD robots_tags TEXT NOT NULL DEFAULT ''",
         "ALTER TABLE calls ADD stale INTEGER NOT NULL DEFAULT 0",
         "ALTER TABLE renditions ADD length BIGINT NOT NULL DEFAULT 0",
         "ALTER TABLE renditions ADD omitted BIGINT NOT NULL DEFAULT 0",

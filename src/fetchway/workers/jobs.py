@@ -19,6 +19,7 @@ from fetchway.runtime.zstd import zstd
 from fetchway.workers import frames
 
 _MAX_LINKS = 5000
+_MAX_OUTLINKS = 50_000
 _LONGEST_ERROR_TEXT = 10_000
 
 # The text of the latest view, by its id.
@@ -45,6 +46,10 @@ def _convert(
 ) -> tuple[dict[str, Any], str]:
     facts: dict[str, Any]
     structure = PLAIN_MARKDOWN
+    if variant == "outlinks":
+        links = convert.outlinks_of(body, url=url, content_type=content_type)
+        text = json.dumps(links[:_MAX_OUTLINKS], ensure_ascii=False)
+        return {"content_type": "application/json", "length": len(text), "outline": "[]"}, text
     if variant in ("raw", "urls"):
         text = convert.decode(body, content_type) if variant == "raw" else _link_keys(body, url, content_type)
         facts = {"content_type": media.media_type(body, content_type)}
@@ -69,6 +74,7 @@ def _convert(
             "omitted_prose": page.omitted_prose,
             "scans": json.dumps(scans) if (scans := unread.scans_in(page)) else "",
             "kind": page.kind,
+            "robots_tags": page.robots_tags,
             "refresh_to": page.refresh_to,
             "tokens_saved": max(len(body) // 4 - estimate_tokens(text), 0) if is_markup else 0,
         }

@@ -17,6 +17,7 @@ from fetchway.extraction.html.parsing import parse
 from fetchway.extraction.html.redirects import redirect_target
 from fetchway.extraction.html.scripted import complete
 from fetchway.extraction.html.terms import term_landmarks
+from fetchway.rules import robots_tags
 
 # Returns the indexes of the blocks that are the page's content.
 Select = Callable[[VisiblePage], list[int]]
@@ -25,6 +26,7 @@ Select = Callable[[VisiblePage], list[int]]
 def read_html(content: bytes | str, content_type: str | None, options: Options, select: Select) -> Extracted:
     document = parse(content, content_type)
     base = document.base_url(options.url or "")
+    metas = [(meta.attr("name") or "", meta.attr("content") or "") for meta in document.iter_elements("meta")]
     furniture = None if options.full else Furniture(document)
     resolve_addresses(document, base)
     page = visible_page(document, full=options.full, resolve=urls.resolver(base) if options.links else None)
@@ -48,6 +50,7 @@ def read_html(content: bytes | str, content_type: str | None, options: Options, 
         content_type=media.HTML,
         kind=metadata.find_kind(page.metadata, options.url),
         anchors=anchors,
+        robots_tags=robots_tags.from_meta(metas),
         landmarks=term_landmarks(page.layout, offsets, written),
     )
     if not furniture:

@@ -8,7 +8,7 @@ from fetchway.fetch.fetchers.base import Download
 from fetchway.gates.rate_limits import HostRateLimiter
 from fetchway.gates.robots import forbidden_by_signal
 from fetchway.results import Code, Refused
-from fetchway.rules import freshness, urls
+from fetchway.rules import freshness, robots_tags, urls
 from fetchway.rules.robots import read_signals
 from fetchway.rules.text import one_line
 from fetchway.rules.urls import Target
@@ -62,7 +62,10 @@ class ReplyReader:
     async def page(self, call: Call, target: Target, reply: Reply, entry: Entry) -> Download:
         if not reply.is_whole_page or _is_marked_as_challenge(reply):
             raise await self._refusal(call, target, reply)
-        entry = entry._replace(content_type=one_line(reply.headers.get("content-type", ""), 200) or None)
+        entry = entry._replace(
+            content_type=one_line(reply.headers.get("content-type", ""), 200) or None,
+            robots_tags=robots_tags.from_header(reply.headers.get("x-robots-tag", "")),
+        )
         return self._with_headers(target, reply, _with_cache_control(entry, reply))
 
     def _with_headers(self, target: Target, reply: Reply, entry: Entry) -> Download:

@@ -262,6 +262,6 @@ def _joined(fields: list[dict[str, str]]) -> dict[str, str]:
     headers: dict[str, str] = {}
     for field in fields:
         name = field["name"].lower()
-        is_list = name == "content-signal" and name in headers
+        is_list = name in ("content-signal", "x-robots-tag") and name in headers
         headers[name] = f"{headers[name]}, {field['value']}" if is_list else field["value"]
     return headers

@@ -1,0 +1,1 @@
+"""Whole sites: discovery, map, crawl and site search."""

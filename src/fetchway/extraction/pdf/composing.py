@@ -34,6 +34,7 @@ def compose(content: bytes, pages: list[Page]) -> None:
         if _is_whole(letters("".join(line.text for line in lines)), drawn) and (
             layout.fields or _runs_as_drawn(lines, drawn)
         ):
+            _respell_headings(lines, page.text)
             page.lines, page.height = lines, layout.height
             page.bookmarks = mark_headings(lines, page.bookmarks)
         else:
@@ -67,6 +68,15 @@ def _suits_layout(page: Page) -> bool:
     if page.is_scan or not 0 < len(page.text) <= limits.MAX_PDF_LAYOUT_PAGE_CHARACTERS:
         return False
     return len(_RIGHT_TO_LEFT.findall(page.text)) < len(page.text) / 10
+
+
+def _respell_headings(lines: list[Line], plain: str) -> None:
+    """liteparse breaks words whose letters are spaced out."""
+    for line in lines:
+        if line.kind == "heading" and " " in line.text:
+            found = re.search(" ?".join(map(re.escape, line.text.replace(" ", ""))), plain)
+            if found and len(found[0]) < len(line.text):
+                line.text = found[0]
 
 
 def _runs_as_drawn(lines: list[Line], drawn: str) -> bool:

@@ -168,6 +168,7 @@ def _classify(line: Line, previous: Line | None, layout: Layout) -> None:
     if previous and not is_first and region.kind == "heading" and not SECTION_NUMBER.match(line.text):
         is_heading = previous.kind == "heading" and _same_type(previous, line)
     is_label = line.size < 0.9 * layout.body_size or not any(map(str.isalpha, line.text))
+    is_label |= is_first and line.text[0].islower() and line.text.endswith(".")
     if is_heading and not is_label and len(line.text) < _MAX_HEADING_LENGTH and " . . " not in line.text:
         line.kind = "heading"
     elif BULLET.match(line.text) or NUMBER.match(line.text):

@@ -25,13 +25,22 @@ def find_tables(layout: Layout) -> Iterator[tuple[Region, list[Span]]]:
         spans = [span for span in free if table.holds(span)]
         if not spans or (rules and any(_is_part(table, other, free) for other in guessed)):
             continue
+        if not rules:
+            spans = _in_cells(table, spans)
         rows = _ruled_rows(table, rules, spans) if rules else _checked_rows(table, spans)
         rows = [row for row in rows if any(row)]
         columns = [column for column in zip(*rows, strict=False) if any(column)]
-        if len(rows) > 1 and len(columns) > 1:
+        if len(rows) > 1 and (len(columns) > 1 or (columns and not rules and len(rows) > 3)):
             rows = [list(row) for row in zip(*columns, strict=True)]
             yield Region(table.left, table.top, table.right, table.bottom, "table", rows), spans
-            free = [span for span in free if not table.holds(span)]
+            taken = set(map(id, spans))
+            free = [span for span in free if id(span) not in taken]
+
+
+def _in_cells(table: Region, spans: list[Span]) -> list[Span]:
+    """A table's box may also cover a caption or a note."""
+    cells = letters("".join(cell for row in table.rows for cell in row))
+    return [span for span in spans if all(letters(word) in cells for word in span.text.split())]
 
 
 def _is_part(grid: Region, guess: Region, spans: list[Span]) -> bool:
@@ -44,7 +53,7 @@ def _checked_rows(table: Region, spans: list[Span]) -> list[list[str]]:
     """liteparse also takes code, and prose under a numbered heading, for a table."""
     total = sum(len(span.text) for span in spans)
     wide = [span.text for span in spans if span.width > 0.8 * table.width]
-    prose = [len(text) for text in wide if word_count(text) > _PROSE_WORDS]
+    prose = [len(text) for text in wide if _is_prose(text)]
     is_header = len(prose) == 1 and len(table.rows) > 3
     if (sum(prose) > total / 4 and not is_header) or all(span.is_code for span in spans):
         return []
@@ -53,6 +62,13 @@ def _checked_rows(table: Region, spans: list[Span]) -> list[list[str]]:
         return []
     width = max(map(len, table.rows), default=0)
     return [[close_up(cell) for cell in row] + [""] * (width - len(row)) for row in table.rows]
+
+
+def _is_prose(text: str) -> bool:
+    """A row of figures or of names is as long, but few of its words are in lower case."""
+    words = text.split()
+    in_prose = sum(word[0].isalpha() and not word[0].isupper() for word in words)
+    return word_count(text) > _PROSE_WORDS and in_prose > len(words) / 2
 
 
 def _grids(rules: list[Box]) -> Iterator[tuple[Region, tuple[list[Box], list[Box]]]]:

@@ -33,7 +33,8 @@ def read_links(page: pypdfium2.PdfPage, characters: pypdfium2.PdfTextPage, resol
             middle = (box.top + box.bottom) / 2
             # A link's box often grazes the letters beside it.
             text = characters.get_text_bounded(box.left + 1, middle - 2, box.right - 1, middle + 2)
-            links.append(Link(one_line(clean(text))[:_MAX_TEXT_LENGTH], url, page.get_bbox()[3] - middle))
+            words = one_line(clean(text))[:_MAX_TEXT_LENGTH].strip(" ()[],.;:")
+            links.append(Link(words, url, page.get_bbox()[3] - middle))
     return links
 
 

@@ -30,7 +30,8 @@ def find_tables(layout: Layout) -> Iterator[tuple[Region, list[Span]]]:
         rows = _ruled_rows(table, rules, spans) if rules else _checked_rows(table, spans)
         rows = [row for row in rows if any(row)]
         columns = [column for column in zip(*rows, strict=False) if any(column)]
-        if len(rows) > 1 and (len(columns) > 1 or (columns and not rules and len(rows) > 3)):
+        is_list = len(rows) > 3 and not rules and not any(span.is_code for span in spans)
+        if len(rows) > 1 and (len(columns) > 1 or is_list):
             rows = [list(row) for row in zip(*columns, strict=True)]
             yield Region(table.left, table.top, table.right, table.bottom, "table", rows), spans
             taken = set(map(id, spans))
@@ -54,8 +55,9 @@ def _checked_rows(table: Region, spans: list[Span]) -> list[list[str]]:
     total = sum(len(span.text) for span in spans)
     wide = [span.text for span in spans if span.width > 0.8 * table.width]
     prose = [len(text) for text in wide if _is_prose(text)]
+    code = sum(len(span.text) for span in spans if span.is_code)
     is_header = len(prose) == 1 and len(table.rows) > 3
-    if (sum(prose) > total / 4 and not is_header) or all(span.is_code for span in spans):
+    if (sum(prose) > total / 4 and not is_header) or code > 0.7 * total:
         return []
     in_cells = Counter(letters("".join(cell for row in table.rows for cell in row)))
     if in_cells != Counter(letters("".join(span.text for span in spans))):

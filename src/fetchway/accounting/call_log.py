@@ -8,6 +8,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from typing import NamedTuple
 
 from fetchway.calls.context import Call
 from fetchway.results import Page, Refusal, Results
@@ -34,6 +35,13 @@ _IMPORTING_PROCESS = os.getpid()
 _Pending = tuple[str, LogRow, int]
 
 
+class Served(NamedTuple):
+    """What the log needs to know of an answer that is no page and no search."""
+
+    cached: bool
+    tokens: int = 0
+
+
 class CallLog:
     def __init__(self, settings: Settings, store: Engine, gateway_id: int) -> None:
         self._settings = settings
@@ -46,7 +54,7 @@ class CallLog:
         self._upkeep_due = 0.0
         self.observer: Callable[[LogRow], None] | None = None
 
-    def add(self, call: Call, result: Page | Results | Refusal | None, latency: float) -> None:
+    def add(self, call: Call, result: Page | Results | Served | Refusal | None, latency: float) -> None:
         """`result` is None for a call that its caller gave up on, which may have been charged already."""
         title = code = reason = source = None
         cached = tokens = 0

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -28,6 +29,31 @@ OPERATOR = Caller(admin=True)
 
 
 @dataclass(slots=True)
+class RequestMeter:
+    """Counts requests to sites, redirects and robots.txt included, which budgets do not charge for."""
+
+    most: float = math.inf
+    # The meter of a larger task, which counts them too.
+    within: "RequestMeter | None" = None
+    made: int = 0
+
+    @property
+    def is_spent(self) -> bool:
+        return self.made >= self.most or bool(self.within and self.within.is_spent)
+
+    def check(self) -> None:
+        if self.is_spent:
+            raise Refused(
+                Code.BUDGET_EXCEEDED, "This call has made all the requests that it may. Call again."
+            )
+
+    def count(self) -> None:
+        self.made += 1
+        if self.within:
+            self.within.count()
+
+
+@dataclass(slots=True)
 class Call:
     """`began_at` is on the store's clock, and `deadline` on this machine's monotonic one."""
 
@@ -41,6 +67,8 @@ class Call:
     # Any stored copy is served, and nothing is sent.
     offline: bool = False
     run: str | None = None
+    # Shared with its subcalls.
+    requests: RequestMeter = field(default_factory=RequestMeter)
     # What the log row will say.
     url: str | None = None
     domain: str | None = None
@@ -68,6 +96,7 @@ class Call:
             deadline=deadline,
             offline=self.offline,
             run=self.run,
+            requests=self.requests,
             query=self.query,
         )
 

@@ -53,7 +53,7 @@ class CachePolicy:
         if entry.kind in REDIRECT_KINDS:
             # A chain that returns to a URL has picked up a cookie on the way, and gets another answer now.
             return target.url not in fetch.visited
-        if entry.kind == SOURCE_ONLY and fetch.variant != Variant.RAW:
+        if entry.kind == SOURCE_ONLY and fetch.variant not in (Variant.RAW, Variant.INDEX):
             return fetch.arguments.full and entry.source == self._sites.fetchers(entry.host)[-1]
         return True
 

@@ -29,6 +29,8 @@ class Variant(StrEnum):
     LINK_KEYS = "urls"
     # JSON for the links of the whole page, with their texts.
     OUTLINKS = "outlinks"
+    # The parsed form of a sitemap or another index file. Of a page, what it says about its generator.
+    INDEX = "index"
 
     @classmethod
     def wanted_by(cls, arguments: FetchArguments) -> "Variant":

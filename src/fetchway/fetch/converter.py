@@ -51,6 +51,13 @@ class Converter:
         if download.not_modified or download.entry.kind in REDIRECT_KINDS:
             return Conversion(download.entry)
         entry = download.entry._replace(revision=cache.new_revision())
+        if (
+            hop.fetch.variant == Variant.INDEX
+        ):  # It is no page, so it has no main text and no search lists it.
+            _, text, source = await self._run(
+                hop.fetch.call, "convert_download", download.body, entry, Variant.INDEX
+            )
+            return Conversion(entry._replace(kind=SOURCE_ONLY), text, source)
         try:
             facts, text, source = await self._run(
                 hop.fetch.call, "convert_download", download.body, entry, Variant.MAIN

@@ -3,10 +3,10 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
-from fetchway.fetch.context import FetchContext
+from fetchway.fetch.context import FetchContext, Variant
 from fetchway.fetch.page_cache import PageCache
 from fetchway.gates.rate_limits import HostCoolingDown
-from fetchway.results import Code, Refused
+from fetchway.results import Code, Refusal, Refused
 from fetchway.rules import urls
 from fetchway.rules.urls import Target
 from fetchway.store import failures
@@ -63,7 +63,9 @@ class NegativeCache:
         with suppress(StoreFailed):  # The caller is better served by the origin's news than by the store's.
             # A walk that is repeated asks for no missing index file or broken link again.
             usual = (
-                self._pages.lifetime_at(target) if fetch.walk and _is_lasting(refused) else failures.MEMORY
+                self._pages.lifetime_at(target)
+                if fetch.walk and is_lasting(refused.refusal)
+                else failures.MEMORY
             )
             key, now = self._key(fetch, target), self._store.now()
             await self._store.write(failures.remember(key, refused, now, usual=usual))
@@ -78,14 +80,15 @@ class NegativeCache:
             self._sites.fetchers(target.host),
             fetch.arguments.raw,
             fetch.arguments.full,
+            fetch.variant == Variant.INDEX,
         )
         return urls.digest(f"{target.key} {circumstances}")
 
 
-def _is_lasting(refused: Refused) -> bool:
-    if refused.code == Code.HTTP_ERROR:
-        return refused.refusal.status != 408 and not is_origin_failure(refused)
-    return refused.code in _ABOUT_THE_CONTENT
+def is_lasting(refusal: Refusal) -> bool:
+    if refusal.code == Code.HTTP_ERROR:
+        return refusal.status not in (408, 429) and (refusal.status or 0) < 500
+    return refusal.code in _ABOUT_THE_CONTENT
 
 
 def is_origin_failure(refused: Refused) -> bool:

@@ -13,10 +13,10 @@ from fetchway.fetch.context import MAX_REDIRECTS, FetchContext, Variant, Walk
 from fetchway.fetch.converter import Converter
 from fetchway.fetch.fallback import Fallback
 from fetchway.fetch.fetchers.base import Fetcher, Hop
-from fetchway.fetch.negative_cache import NegativeCache, is_origin_failure
+from fetchway.fetch.negative_cache import NegativeCache, is_lasting, is_origin_failure
 from fetchway.fetch.page_cache import Copy, PageCache
 from fetchway.fetch.scans import ScanReader
-from fetchway.fetch.texts import Evicted
+from fetchway.fetch.texts import Evicted, PageText
 from fetchway.fetch.views import PageViewer
 from fetchway.gates.bundle import Gates
 from fetchway.providers.base import ProviderFailure
@@ -75,6 +75,23 @@ class FetchPipeline:
         await self.failures.remember(fetch, first, refused := Refused(Code.TOO_MANY_REDIRECTS, reason))
         raise refused
 
+    async def read_index(self, call: Call, first: Target, max_age: float | None) -> PageText:
+        """The stored form of an index file, such as a sitemap."""
+        arguments = FetchArguments(url=first.url, max_age=max_age)
+        fetch, target = FetchContext(call, arguments, Variant.INDEX, Walk(is_known=True)), first
+        try:
+            for _ in range(MAX_REDIRECTS + 1):
+                copy = await self._hop(fetch, target._replace(fragment=""))
+                if copy.text:
+                    return copy.text
+                target = fetch.follow(target, urls.parse(copy.entry.url))
+            raise Refused(Code.TOO_MANY_REDIRECTS, f"The URL redirects more than {MAX_REDIRECTS} times.")
+        except Refused as refused:
+            # The redirects that led to a missing file may expire sooner, or may not be stored at all.
+            if fetch.visited and is_lasting(refused.refusal):
+                await self.failures.remember(fetch, first, refused)
+            raise
+
     async def _hop(self, fetch: FetchContext, target: Target) -> Copy:
         call = fetch.call
         self.gates.hosts.check(call, target.host)  # 1
@@ -109,6 +126,7 @@ class FetchPipeline:
                 gates.budgets.check_headroom(call, balances)  # 4
         except Refused as out_of_budget:
             return await self._from_another_call(fetch, target, out_of_budget)
+        call.requests.check()
         gates.rate_limiter.check_cooldown(call, target, cooldown)  # 5
         await gates.hosts.check_address(call, target.host)  # 6
         self.converter.warm_up()
@@ -128,6 +146,10 @@ class FetchPipeline:
 
     async def _try_fetchers(self, hop: Hop, expired: Copy | None) -> Copy:
         call, names = hop.fetch.call, self.sites.fetchers(hop.target.host)
+        if hop.fetch.variant == Variant.INDEX:
+            names = [
+                "direct"
+            ]  # As for robots.txt: a browser or a provider would not return the file's bytes.
         fallback = Fallback(names)
         for name in fallback:
             try:
@@ -144,6 +166,8 @@ class FetchPipeline:
 
     async def _download(self, fetcher: Fetcher, hop: Hop, expired: Copy | None) -> Copy:
         call, target, delay = hop.fetch.call, hop.target, hop.verdict.crawl_delay
+        call.requests.check()
+        call.requests.count()
         async with (
             fetcher.prepare(hop) as attempt,
             self.gates.permits.for_page(call, target, delay, attempt.price, attempt.confirm) as permit,  # 10

@@ -82,6 +82,18 @@ class RobotsGate:
             raise
         return await self._apply(target, status, compressed)
 
+    async def file_of(self, call: Call, target: Target) -> RobotsFile | None:
+        """For its sitemaps, and to check many URLs at once. Raises if the site is closed for want of it."""
+        try:
+            status, compressed = await self._file(call, target)
+        except Refused:
+            if self.is_obeyed and self._settings.robots_unreachable == "deny":
+                raise
+            return None
+        if self.is_obeyed and status in (401, 403):
+            await self._apply(target, status, compressed)
+        return await self._parsed(compressed) if compressed else None
+
     async def check_last_known(self, target: Target) -> RobotsVerdict | None:
         """For a site that cannot be asked now: what its stored file says, if there is one."""
         if self._settings.robots == "ignore":
@@ -97,16 +109,19 @@ class RobotsGate:
             return RobotsVerdict(self._clearance("forbidden"))
         if not compressed:
             return RobotsVerdict(self._plain_clearance)
-        token = self._settings.robots_token
-        # A long file takes a good part of a second to parse.
-        is_long = len(compressed) > 4096
-        robots = await in_thread(_parse, compressed, token) if is_long else _parse(compressed, token)
+        token, robots = self._settings.robots_token, await self._parsed(compressed)
         if not robots.allows(target.url):
             raise _disallowed(target, f"does not allow {token} to fetch this page")
         signals = robots.signals(target.url.removeprefix(target.origin))
         if signals.forbids_ai_input:
             raise _disallowed(target, "says Content-Signal: ai-input=no, so its pages may not go to a model")
         return RobotsVerdict(self._plain_clearance, robots.crawl_delay, signals.forbids_storing)
+
+    async def _parsed(self, compressed: bytes) -> RobotsFile:
+        token = self._settings.robots_token
+        # A long file takes a good part of a second to parse.
+        is_long = len(compressed) > 4096
+        return await in_thread(_parse, compressed, token) if is_long else _parse(compressed, token)
 
     def _clearance(self, outcome: str) -> str:
         return f"{self._settings.robots_token.lower()} {outcome}"
@@ -187,6 +202,7 @@ class RobotsGate:
                     self._domains.check(target.host)
                     await self._network.check_address(target.host)
                     headers = self._network.sites.headers(target.host)
+                    call.requests.count()
                     reply = await self._network.client.get(target, headers, cookies, cut_at=_MAX_BYTES)
                     if not reply.location:
                         break

@@ -55,6 +55,9 @@ class RobotsFile:
     def allows(self, url: str) -> bool:
         return bool(self._rules.can_fetch(url, "*"))
 
+    def lets_model_read(self, url: str, origin: str) -> bool:
+        return self.allows(url) and not self.signals(url.removeprefix(origin)).forbids_ai_input
+
     def signals(self, path: str) -> Signals:
         """A line may start with a path that it is limited to. The longest that matches is taken."""
         prefixes = [prefix for prefix in self._signal_lines if path.startswith(prefix)]

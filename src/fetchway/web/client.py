@@ -67,9 +67,18 @@ class Client:
         )
 
     async def get(
-        self, target: Target, headers: Mapping[str, str], cookies: CookieJar, *, cut_at: int | None = None
+        self,
+        target: Target,
+        headers: Mapping[str, str],
+        cookies: CookieJar,
+        *,
+        cut_at: int | None = None,
+        any_type: bool = False,
     ) -> Reply:
-        """With `cut_at`, that much of any body is returned. Otherwise it must be whole and readable."""
+        """With `cut_at`, that much of any body is returned. Otherwise it must be whole.
+
+        It must also be of a readable type, unless `any_type`.
+        """
         url = URL(target.url, encoded=True)
         proxy = self._proxies.for_url(target.origin)
         _dialling.set(target.host)
@@ -85,7 +94,9 @@ class Client:
                     raise Refused(Code.NETWORK_ERROR, _proxy_answered(response.status, target))
                 if set_cookies := response.headers.getall("Set-Cookie", ()):
                     cookies.update_cookies_from_headers(set_cookies, url)
-                return Reply(response.status, _headers(response), await self._body(response, cut_at))
+                return Reply(
+                    response.status, _headers(response), await self._body(response, cut_at, any_type)
+                )
         except (aiohttp.ClientError, OSError) as error:
             raise Refused(Code.NETWORK_ERROR, _explain(error, target)) from None
 
@@ -103,7 +114,9 @@ class Client:
         self._guard.rules.check(_dialling.get(), socket_address[0])
         return socket.socket(family, kind, protocol)
 
-    async def _body(self, response: aiohttp.ClientResponse, cut_at: int | None) -> bytes | Spool:
+    async def _body(
+        self, response: aiohttp.ClientResponse, cut_at: int | None, any_type: bool
+    ) -> bytes | Spool:
         if response.status in (*REDIRECTS, 204, 304):
             return b""
         if not 200 <= response.status < 300:
@@ -112,7 +125,9 @@ class Client:
                 return await _read(response, _ERROR_BODY_LIMIT, must_be_page=False)
             return b""
         limit, reads_images = cut_at or self._settings.max_bytes, bool(self._settings.ocr)
-        return await _read(response, limit, must_be_page=cut_at is None, reads_images=reads_images)
+        return await _read(
+            response, limit, must_be_page=cut_at is None, reads_images=reads_images, any_type=any_type
+        )
 
 
 def _with_cookies(headers: Mapping[str, str], cookies: CookieJar, url: URL) -> dict[str, str]:
@@ -124,12 +139,17 @@ def _with_cookies(headers: Mapping[str, str], cookies: CookieJar, url: URL) -> d
 
 
 async def _read(
-    response: aiohttp.ClientResponse, limit: int, *, must_be_page: bool, reads_images: bool = False
+    response: aiohttp.ClientResponse,
+    limit: int,
+    *,
+    must_be_page: bool,
+    reads_images: bool = False,
+    any_type: bool = False,
 ) -> bytes | Spool:
     coding = ",".join(response.headers.getall("Content-Encoding", ()))
     body = Spool()
     received = 0
-    is_sniffed = not must_be_page
+    is_sniffed = any_type or not must_be_page
     try:
         decoder = codings.Decoder(coding)
         async for piece in response.content.iter_any():

@@ -46,6 +46,11 @@ def _convert(
 ) -> tuple[dict[str, Any], str]:
     facts: dict[str, Any]
     structure = PLAIN_MARKDOWN
+    if variant == "index":
+        from fetchway.extraction.indexes.reader import stored_form
+
+        text = stored_form(body, url, content_type)
+        return {"content_type": "text/plain", "length": len(text), "outline": "[]"}, text
     if variant == "outlinks":
         links = convert.outlinks_of(body, url=url, content_type=content_type)
         text = json.dumps(links[:_MAX_OUTLINKS], ensure_ascii=False)
@@ -122,6 +127,12 @@ def _link_keys(body: bytes, url: str, content_type: str | None) -> str:
     return " ".join(urls.keys_of(links[:_MAX_LINKS]))
 
 
+def open_index(stored: bytes, query: str | None, language: str) -> tuple[Any, bytes]:
+    from fetchway.extraction.indexes.reader import open_stored
+
+    return open_stored(stored.decode(), query, language), b""
+
+
 def read_error(body: bytes, content_type: str | None, may_be_challenge: bool) -> tuple[list[Any], bytes]:
     """Whether an error reply is a check for humans, and otherwise what it says."""
     if may_be_challenge and convert.is_challenge(body, content_type):
@@ -164,6 +175,6 @@ JOBS: dict[str, Callable[..., tuple[Any, bytes]]] = {
     job.__name__: job
     for job in (
         *(convert_download, convert_stored, read_scan, fill_scans),
-        *(read_error, view, share, snippet, words_to_index),
+        *(open_index, read_error, view, share, snippet, words_to_index),
     )
 }

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 
+from fetchway.fetch.context import Variant
 from fetchway.fetch.fetchers.base import Attempt, Download, Hop
 from fetchway.fetch.fetchers.replies import ReplyReader
 from fetchway.gates.budgets import Price
@@ -31,7 +32,9 @@ class DirectFetcher:
             fetch.cookies = self._network.new_cookie_jar()
         headers = self._network.sites.headers(target.host) | _conditions(hop.previous)
         async with fetch.call.until_deadline(f"waiting for {target.authority}"):
-            reply = await self._network.client.get(target, headers, fetch.cookies)
+            reply = await self._network.client.get(
+                target, headers, fetch.cookies, any_type=fetch.variant == Variant.INDEX
+            )
         if reply.location:
             return self._replies.redirect(target, reply, hop.new_entry(target))
         if hop.previous and reply.status == 304:

@@ -1,0 +1,73 @@
+"""The pages of a site that are known so far, each once."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from fetchway.sites.scope import canonical
+
+
+@dataclass(frozen=True, slots=True)
+class ListedPage:
+    url: str
+    title: str | None = None
+    # ISO 8601: a day, or a moment in UTC.
+    modified: str | None = None
+    # What llms.txt says about the page.
+    description: str = ""
+    # How well the generator's search index matches the query: 1 for the best page, 0 for none.
+    score: float = 0.0
+    # `url` is a Markdown file from llms.txt, which may be the twin of a page with another address.
+    is_twin: bool = False
+
+
+class PageList:
+    """In the order of arrival. The first source to give a fact about a page is believed."""
+
+    def __init__(self) -> None:
+        self._pages: dict[str, ListedPage] = {}
+        # From the key of a page to the key of its twin, and the reverse.
+        self._aliases: dict[str, str] = {}
+
+    def add(self, page: ListedPage) -> bool:
+        """Whether it is new."""
+        key = self._key(page.url)
+        if page.is_twin and key not in self._pages:
+            stem = page.url.removesuffix(".md")
+            originals = [canonical(stem), canonical(f"{stem}.html")]
+            if original := next((name for name in originals if name in self._pages), None):
+                self._aliases[key], key = original, original
+            else:
+                self._aliases.update(dict.fromkeys(originals, key))
+        if not (known := self._pages.get(key)):
+            self._pages[key] = page
+            return True
+        # The page's own address outranks its twin's, and /guide/ saves the redirect from /guide.
+        is_better = page.url == f"{known.url}/" or (known.is_twin and not page.url.endswith(".md"))
+        self._pages[key] = replace(
+            page if is_better else known,
+            title=known.title or page.title,
+            modified=known.modified or page.modified,
+            description=known.description or page.description,
+            score=max(known.score, page.score),
+        )
+        return False
+
+    def pop(self, url: str) -> ListedPage | None:
+        return self._pages.pop(self._key(url), None)
+
+    def retitle(self, url: str, title: str) -> None:
+        if known := self._pages.get(key := self._key(url)):
+            self._pages[key] = replace(known, title=title)
+
+    def __contains__(self, url: str) -> bool:
+        return self._key(url) in self._pages
+
+    def __iter__(self) -> Iterator[ListedPage]:
+        return iter(self._pages.values())
+
+    def __len__(self) -> int:
+        return len(self._pages)
+
+    def _key(self, url: str) -> str:
+        key = canonical(url)
+        return self._aliases.get(key, key)

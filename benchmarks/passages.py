@@ -1,29 +1,38 @@
 """How many answers `query` keeps, and what it costs.
 
-    python benchmarks/passages.py QUESTIONS_FOLDER
+    python -m benchmarks.passages QUESTIONS_FOLDER [--speed]
 
 The folder holds `*.jsonl` files with one page a line: `{"html", "questions": [{"query", "answer"}]}`.
+passage_terms.json has model-labelled `terms` under a hash of each question. They were written from the
+questions and the pages' titles, without sight of pages or answers.
 The output is the tables in docs/reading.md.
 """
 
 import argparse
+import hashlib
 import json
+import random
 import re
 import statistics
 import time
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
-
-from corpus import words
+from typing import NamedTuple
 
 from fetchway.extraction.convert import convert
 from fetchway.extraction.extracted import Extracted
 from fetchway.reading.prepared import PreparedText
+from training.corpus import words
 
-LENGTHS = (2000, 4000, 8000)
+LENGTHS = (2000, 4000)
+TERMS: dict[str, str] = json.loads(Path(__file__).with_name("passage_terms.json").read_bytes())
+# Every second page of these sets was kept out of all tuning.
+SPLIT_SETS = ("cuad", "qasper")
+WRONG_DRAWS = 5
 TIMED_LENGTH = 60_000
 TIMED_QUERIES = 8
 LONG_TEXT_BYTES = 15_000_000
@@ -38,7 +47,7 @@ class Page:
     questions: list[dict[str, str]]
 
 
-def load(path: Path, extractor: str, *, full: bool) -> list[Page]:
+def load(path: Path, extractor: str) -> list[Page]:
     pages = []
     for line in path.read_bytes().splitlines():
         row = json.loads(line)
@@ -47,7 +56,7 @@ def load(path: Path, extractor: str, *, full: bool) -> list[Page]:
             row["html"].encode(),
             url=None,
             content_type="text/html; charset=utf-8",
-            full=full,
+            full=False,
             extractor=extractor,
         )
         document = extract()
@@ -59,18 +68,70 @@ def spaced_words(text: str) -> str:
     return f" {' '.join(words(unicodedata.normalize('NFC', text)))} "
 
 
-def share_kept(pages: list[Page], show: Callable[[Page, str], str]) -> float:
-    """The share of questions whose answer's words stand together, in order, in the text shown."""
-    return statistics.mean(
-        # An offset in a gap mark must not pass for a numeric answer.
-        spaced_words(question["answer"]) in spaced_words(GAP_MARK.sub("gap", show(page, question["query"])))
+def terms_for(query: str) -> str:
+    return TERMS.get(hashlib.sha256(query.encode()).hexdigest()[:12], "")
+
+
+class Case(NamedTuple):
+    page: PreparedText
+    query: str
+    terms: str
+    answer: str
+
+    def is_kept_in(self, shown: str) -> bool:
+        """Whether the answer's words stand together, in order. A gap mark's offset is no numeric answer."""
+        return spaced_words(self.answer) in spaced_words(GAP_MARK.sub("gap", shown))
+
+    def outcome(self, terms: str, max_length: int) -> tuple[bool, bool]:
+        """Whether the answer is kept, and whether the match is called weak."""
+        view = self.page.select(self.query, terms=terms, max_length=max_length)
+        return self.is_kept_in(view.text), view.is_weak
+
+
+def cases_of(pages: list[Page]) -> list[Case]:
+    return [
+        Case(prepared, question["query"], terms_for(question["query"]), question["answer"])
         for page in pages
+        for prepared in [PreparedText(page.text, page.title)]
         for question in page.questions
-    )
+    ]
 
 
-def selected(page: Page, query: str, *, max_length: int) -> str:
-    return PreparedText(page.text, page.title).select(query, max_length=max_length).text
+def share(flags: Iterable[bool]) -> str:
+    return f"{statistics.mean(listed):.2f}" if (listed := list(flags)) else ""
+
+
+def kept_cells(cases: list[Case]) -> list[str]:
+    labelled = [case for case in cases if case.terms]
+    draw, every = random.Random(0), sorted(set(TERMS.values()))
+    return [
+        str(len(cases)),
+        share(case.is_kept_in(case.page.read(max_length=4000).text) for case in cases),
+        *(share(case.outcome("", length)[0] for case in cases) for length in LENGTHS),
+        *(share(case.outcome(case.terms, length)[0] for case in labelled) for length in LENGTHS),
+        share(
+            case.outcome(wrong, 2000)[0]
+            for case in labelled
+            for wrong in draw.sample([terms for terms in every if terms != case.terms], WRONG_DRAWS)
+        ),
+    ]
+
+
+def notice_cells(cases: list[Case], strangers: list[Case]) -> list[str]:
+    """How well the notice predicts a miss in 4,000 characters. `strangers` are about other pages."""
+    outcomes = [case.outcome(case.terms, 4000) for case in cases]
+    draw = random.Random(0)
+    return [
+        f"{sum(is_weak for _, is_weak in outcomes)} of {len(cases)}",
+        share(not is_kept for is_kept, is_weak in outcomes if is_weak),
+        share(not is_kept for is_kept, is_weak in outcomes if not is_weak),
+        share(is_weak for is_kept, is_weak in outcomes if not is_kept),
+        share(
+            other._replace(page=case.page).outcome(other.terms, 4000)[1]
+            for case in cases
+            for other in draw.sample(strangers, min(len(strangers), 1))
+        ),
+    ]
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:
@@ -86,7 +147,9 @@ def cpu_seconds(work: Callable[[], object]) -> float:
 def query_seconds(page: Page, text: str) -> float:
     queries = [question["query"] for question in page.questions[:TIMED_QUERIES]]
     seconds = cpu_seconds(
-        lambda: [PreparedText(text, page.title).select(q, max_length=8000) for q in queries]
+        lambda: [
+            PreparedText(text, page.title).select(q, terms=terms_for(q), max_length=8000) for q in queries
+        ]
     )
     return seconds / len(queries)
 
@@ -105,16 +168,6 @@ def speed_cells(pages: list[Page]) -> list[str]:
     return [f"{milliseconds:.1f}", f"{to_extraction:.2f}", f"{growth:.1f}"]
 
 
-def row_cells(pages: list[Page]) -> list[str]:
-    shares = [
-        share_kept(pages, lambda page, _: PreparedText(page.text).read(max_length=8000).text),
-        *(share_kept(pages, partial(selected, max_length=length)) for length in LENGTHS),
-        share_kept(pages, lambda page, _: page.text),
-    ]
-    count = sum(len(page.questions) for page in pages)
-    return [str(count), *(f"{share:.2f}" for share in shares), *speed_cells(pages)]
-
-
 def long_text_cells(pages: list[Page]) -> list[str]:
     """The first query on the pages joined and repeated to 15 MB, and the further ones."""
     text = "\n\n".join(page.text for page in pages)
@@ -129,34 +182,60 @@ def long_text_cells(pages: list[Page]) -> list[str]:
     return [*(f"{seconds * 1000:.0f}" for seconds in (first, median, max(further))), f"{median / first:.2f}"]
 
 
-def print_row(*cells: str) -> None:
-    print(f"| {' | '.join(cells)} |", flush=True)
+def print_table(columns: list[str], rows: Iterable[list[str]]) -> None:
+    for cells in chain([columns, ["---"] * len(columns)], rows):
+        print(f"| {' | '.join(cells)} |", flush=True)
+    print()
+
+
+def print_quality(sets: dict[str, list[Page]]) -> None:
+    groups = {}
+    for name, pages in sets.items():
+        if name in SPLIT_SETS:
+            groups |= {f"{name}, tuning": cases_of(pages[::2]), f"{name}, held out": cases_of(pages[1::2])}
+        else:
+            groups[name] = cases_of(pages)
+    if held_out := [case for name in groups if name.endswith("held out") for case in groups[name]]:
+        groups["All held out"] = held_out
+    columns = ["Set", "Questions", "First 4,000", "`query` in 2,000", "In 4,000"]
+    columns += ["With `terms` in 2,000", "In 4,000", "Wrong `terms` in 2,000"]
+    print_table(columns, ([name, *kept_cells(cases)] for name, cases in groups.items()))
+    strangers = groups.get("natural-questions", [])
+    alone, strangers_alone = ([case._replace(terms="") for case in cases] for cases in (held_out, strangers))
+    print_table(
+        [
+            "Held out",
+            "Notices",
+            "Missed, with one",
+            "Missed, without",
+            "Misses noticed",
+            "Wrong page noticed",
+        ],
+        [
+            ["`query`", *notice_cells(alone, strangers_alone)],
+            ["With `terms`", *notice_cells(held_out, strangers)],
+        ],
+    )
+
+
+def print_speed(sets: dict[str, list[Page]]) -> None:
+    columns = ["Set", "Query, ms", "Query ÷ extraction", "Tenfold page ÷ page"]
+    columns += ["15 MB: first query, ms", "Further, median", "Further, slowest", "Further ÷ first"]
+    print_table(
+        columns, ([name, *speed_cells(pages), *long_text_cells(pages)] for name, pages in sets.items())
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--extractor", choices=["builtin", "trafilatura"], default="builtin")
+    parser.add_argument("--speed", action="store_true", help="measure CPU time instead")
     arguments = parser.parse_args()
     if not (paths := sorted(arguments.folder.glob("*.jsonl"))):
         parser.error(f"{arguments.folder} holds no .jsonl file")
-    columns = ["Set", "Questions", "First 8,000", *(f"`query` in {length:,}" for length in LENGTHS)]
-    columns += ["Whole page", "Query, ms", "Query ÷ extraction", "Tenfold page ÷ page"]
-    print_row(*columns)
-    print_row(*["---"] * len(columns))
-    long_text_rows = []
-    for path in paths:
-        content, whole = (load(path, arguments.extractor, full=full) for full in (False, True))
-        print_row(path.stem, *row_cells(content))
-        long_text_rows.append([path.stem, *long_text_cells(content)])
-        # Pages with nothing around their content would give the same row again.
-        if sum(len(page.text) for page in whole) > 1.01 * sum(len(page.text) for page in content):
-            print_row(f"{path.stem}, `full`", *row_cells(whole))
-    print()
-    print_row("Set, as 15 MB", "First query, ms", "Further, median", "Further, slowest", "Further ÷ first")
-    print_row(*["---"] * 5)
-    for row in long_text_rows:
-        print_row(*row)
+    sets = {path.stem: load(path, arguments.extractor) for path in paths}
+    (print_speed if arguments.speed else print_quality)(sets)
 
 
 if __name__ == "__main__":

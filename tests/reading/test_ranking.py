@@ -117,6 +117,10 @@ def test_a_vague_query_gets_the_opening():
         ("how many did the pier hold", "the pier did hold 250 or so."),
         ("who ran the pier", "the pier: Harbour Office ran it."),
         ("where is the pier", "the pier is over in Dover."),
+        ("what is the size of the pier", "the size of the pier is 250 or so."),
+        ("cầu tàu mở năm bao nhiêu", "cầu tàu mở năm 1997."),
+        ("ai đã xây cầu tàu", "cầu tàu đã xây bởi Đặng Ân."),
+        ("码头有几个", "码头有 12"),
         ("pier example", "```\npier()\n```\n"),
     ],
 )
@@ -133,3 +137,43 @@ def test_when_inside_another_question_asks_for_no_date():
 def test_a_very_long_query_is_read_from_its_start():
     query = "zeppelin " + " ".join(f"w{number}" for number in range(200_000))
     assert finds(buried("A zeppelin calls."), query, "A zeppelin calls.")
+
+
+@pytest.mark.parametrize(
+    ("query", "loser", "winner"),
+    [
+        ("码头是什么", "这是什么。", "这是码头。"),
+        ("phà đi đâu", "đi đâu cũng được.", "phà đi chậm."),
+        ("which ferry is also used", "it is also used.", "a ferry calls."),
+    ],
+)
+def test_the_words_that_only_frame_a_question_do_not_find_passages(query, loser, winner):
+    assert finds(rivals(loser, winner, copies=1), query, winner, max_length=330)
+
+
+@pytest.mark.parametrize(("name", "longer"), [("work_mem", "max_work_mem"), ("--color", "--no-color")])
+def test_an_identifier_outranks_a_longer_one_that_contains_it(name, longer):
+    assert finds(rivals(f"`{longer}` default.", f"`{name}` default."), f"default of {name}", f"`{name}`")
+
+
+def test_the_opening_counts_most_for_a_question_that_names_the_subject():
+    text = filler(1, "opening") + filler(60) + filler(20, "refund")
+    assert finds(text, "zeppelin refund fee", "opening", 400, title="Zeppelin")
+    assert not finds(text, "refund fee", "opening", 400, title="Zeppelin")
+
+
+def test_several_terms_together_outrank_one_alone():
+    text = rivals("a ferry calls.", "a ferry calls at a pier, by a jetty.")
+    assert "jetty" in select(text, "crossing", terms="ferry pier jetty quay", max_length=400).text
+
+
+def test_terms_that_the_page_lacks_change_nothing():
+    text = buried("A zeppelin calls.")
+    plain = select(text, "zeppelin", max_length=900)
+    assert select(text, "zeppelin", terms="airship dirigible", max_length=900) == plain
+
+
+def test_wrong_terms_do_not_drown_the_querys_own_best_passage():
+    wrong = "ferry pier jetty quay cargo tariff berth anchor mooring pilot"
+    text = rivals(f"{wrong}.", "a zeppelin calls.")
+    assert "zeppelin" in select(text, "zeppelin", terms=wrong, max_length=700).text

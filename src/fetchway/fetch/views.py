@@ -15,6 +15,7 @@ from fetchway.reading.structure import Structure
 from fetchway.reading.tokens import estimate_tokens
 from fetchway.reading.views import View
 from fetchway.reading.way_back import prepare
+from fetchway.reading.weakness import weak_match_note
 from fetchway.results import OPENED_BY_LINK, OutlineEntry, Page
 from fetchway.rules.days import iso
 from fetchway.rules.money import to_usd
@@ -86,7 +87,7 @@ class PageViewer:
             ):
                 whole = await text.read(range(row.length))
                 return prepare(whole, row.title, structure).view(**options)
-        (shown, truncated, next_index, outline), _ = await self._workers.run(
+        (shown, truncated, next_index, outline, is_weak, missing), _ = await self._workers.run(
             fetch.call,
             "view",
             text.as_payload(),
@@ -95,7 +96,14 @@ class PageViewer:
             structure=row.anchors,
             **options,
         )
-        return View(text=shown, truncated=truncated, next_index=next_index, outline=_outline(outline))
+        return View(
+            text=shown,
+            truncated=truncated,
+            next_index=next_index,
+            outline=_outline(outline),
+            is_weak=is_weak,
+            missing=tuple(missing),
+        )
 
 
 async def _slice(text: PageText, start_index: int, max_length: int) -> View:
@@ -107,6 +115,9 @@ async def _slice(text: PageText, start_index: int, max_length: int) -> View:
 
 
 def _notes(fetch: FetchContext, copy: Copy, shown: View) -> Iterator[str]:
+    if shown.is_weak:
+        is_part = bool(fetch.arguments.section or fetch.arguments.start_index)
+        yield weak_match_note(shown.missing, is_part=is_part, has_outline=bool(shown.outline))
     if copy.entry.kind == SOURCE_ONLY and fetch.variant != Variant.RAW:
         yield "No main content was found. If scripts build this page, their text is missing."
     if copy.text and copy.text.row.omitted_prose >= _NOTABLE_OMISSION and not fetch.arguments.start_index:

@@ -7,24 +7,36 @@ from fetchway.reading.folding import folded
 # Alternatives that all open with a literal are scanned for fastest.
 _DATE = re.compile(
     r"1\d{3}|20\d\d|:\d\d|年|月|January|February|March|April|May|June|July|August|September|October"
-    r"|November|December|century|BC|day\b"
+    r"|November|December|century|BC|day\b|世纪|世紀|tháng|thế kỷ"
 )
-_NUMBER = re.compile(r"\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|hundred|thousand|million)\b")
-_NAME = re.compile(r"[A-Z][^\W\d]{1,30}+\.? [A-Z]")
-_PLACE = re.compile(r" (?:in|at|near|on|from|to) (?:the )?[A-Z]|Locat|locat|Address|address")
+# Neither a citation, as in "[12]", nor the end of a name, as in "F1".
+_NUMBER = re.compile(
+    r"(?<![A-Za-z\d\[])\d|[二两兩三四五六七八九十百千万萬亿億]"
+    r"|\b(?:two|three|four|five|six|seven|eight|nine|ten|hundred|thousand|million"
+    r"|hai|ba|bốn|sáu|bảy|tám|chín|mười|trăm|nghìn|triệu)\b"
+)
+_CAPITAL = "[A-ZÀ-ÝĂĐƠƯ]"
+_NAME = re.compile(rf"{_CAPITAL}[^\W\d]{{1,30}}+\.? {_CAPITAL}")
+_PLACE = re.compile(
+    rf" (?:in|at|near|on|from|to) (?:the )?{_CAPITAL}|Locat|locat|Address|address| ở | tại |位于|位於|地址|在"
+)
 _CODE = re.compile(r"```|~~~")
 
 _KINDS = (
     (r"\b(?:when(?! to | should )|(?:what|which) (?:year|date|day|month|time))\b", _DATE),
     (r"\b(?:(?:last|first) time|(?:release|start|end) date|date of)\b", _DATE),
-    (r"\b(?:wann|quand|cuando|quando|nam nao|khi nao|когда)\b|什么时候|何时|哪一?年|いつ", _DATE),
+    (r"\b(?:wann|quand|cuando|quando|когда)\b|いつ", _DATE),
+    (r"\b(?:(?:nam|thang|ngay|khi|luc|the ky) nao|nam bao nhieu|bao gio)\b", _DATE),
+    (r"什[么麼](?:时候|時候|时间|時間)|何[时時]|哪一?[年天]|[几幾][月号號点點]", _DATE),
     (r"\bhow (?:many|much|long|old|far|big|tall|high|large|fast|often)\b", _NUMBER),
-    (r"\b(?:number of|price|cost|wie viele?|combien|cuant[oa]s?|bao nhieu|сколько)\b|多少", _NUMBER),
-    (r"\b(?:who|whom|whose)\b", _NAME),
-    (r"\bwhere (?:is|are|was|were|do|does|did)\b", _PLACE),
-    (r"\b(?:how (?:to|do i|can i)|example|syntax)\b", _CODE),
+    (r"\b(?:number of|price|cost|size|duration|length of|percent(?:age)?)\b", _NUMBER),
+    (r"\b(?:wie viele?|combien|cuant[oa]s?|bao (?:nhieu|lau|xa)|сколько)\b", _NUMBER),
+    (r"多[少久远遠大高长長]|[几幾][个個次年天种種位]", _NUMBER),
+    (r"\b(?:who|whom|whose|ai (?:la|da)|la ai)\b", _NAME),
+    (r"\b(?:where (?:is|are|was|were|do|does|did)|o dau|noi nao)\b|哪[里裡裏儿]|什[么麼]地方", _PLACE),
+    (r"\b(?:how (?:to|do i|can i)|example|syntax|lam (?:the nao|sao)|vi du)\b|如何|怎[么麼样樣]|示例", _CODE),
     # "What happens when the disk is full" asks for no date.
-    (r"\b(?:what (?:happens|happened|to do)|why)\b", None),
+    (r"\b(?:what (?:happens|happened|to do)|why|tai sao|vi sao)\b|[为為](?:什[么麼]|何)", None),
 )
 _MAX_QUESTION_LENGTH = 300
 

@@ -21,6 +21,7 @@ _MIN_SPELLING_SIMILARITY = 0.8
 _MAX_WORD_LENGTH = 40
 
 _IS_LETTER = re.compile(LETTER).match
+_IS_IN_NAME = re.compile(r"[a-z\d_]|(?<=[a-z\d])-[a-z]").match
 _LETTERS = re.compile(rf"{LETTER}{{0,{_MAX_WORD_LENGTH}}}+")
 _WORD_SO_FAR = re.compile(rf"(?<!{LETTER}){LETTER}*+\Z")
 _LINK_TARGET = re.compile(r'\]\([^()\s]*+(?: "[^"\n]*+")?\)')
@@ -62,7 +63,7 @@ class Haystack:
         del plain
         self._codes = CodePoints(self._cased, self._lower) if len(self._cased) >= _LONG_TEXT else None
 
-    def find(self, term: Term) -> Matches:
+    def find(self, term: Term, *, respell: bool = True) -> Matches:
         word = term.text
         if not term.is_word:
             return self._anywhere(word)
@@ -73,7 +74,17 @@ class Haystack:
             matches = self._anywhere(stem)
             return matches if len(matches.starts) else self._anywhere(word)
         matches = self._forms(word)
-        return matches if len(matches.starts) else self._respellings(word)
+        return matches if len(matches.starts) or not respell else self._respellings(word)
+
+    def find_name(self, name: str) -> Matches:
+        """An identifier where it is not part of a longer one."""
+        lower, length = self._lower, len(name)
+        whole = [
+            at
+            for at in self._occurrences(name).tolist()
+            if not (_IS_IN_NAME(lower, at - 1) or _IS_IN_NAME(lower, at + length))
+        ]
+        return _exact(np.array(whole, np.intp), length)
 
     def counts(self, matches: Matches) -> NDArray[np.float64]:
         """How much of `matches` each text holds."""

@@ -13,6 +13,7 @@ from fetchway.reading.sections import fragment_start, readable_span
 from fetchway.reading.splitting import passage_length, split
 from fetchway.reading.structure import PLAIN_MARKDOWN, Structure
 from fetchway.reading.views import View, first_slice
+from fetchway.reading.weakness import MIN_COVERAGE, telling_words
 from fetchway.results import OutlineEntry
 
 if TYPE_CHECKING:
@@ -81,9 +82,13 @@ class PreparedText:
         needs_choosing = len(span) > max_length and query.strip()
         if not (needs_choosing and (ranker := self.ranker(span, split_for or max_length))):
             return self.read(max_length=max_length, start_index=start_index, section=section)
-        ranking = ranker.rank(query, terms)
+        found = ranker.words.relevance(query, terms)
+        ranking = ranker.order(found, query) if found else None
         shown, next_index = best_passages(self.text, ranker.passages, ranking, span, max_length)
-        return View(text=shown, truncated=True, next_index=next_index, outline=self._outline(span, section))
+        view = View(text=shown, truncated=True, next_index=next_index, outline=self._outline(span, section))
+        if found and found.coverage >= MIN_COVERAGE:
+            return view
+        return replace(view, is_weak=True, missing=ranker.words.missing(telling_words(query)))
 
     def read(
         self,

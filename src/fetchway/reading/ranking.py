@@ -8,18 +8,21 @@ and a vague one does not.
 import re
 from collections import defaultdict, deque
 from collections.abc import Iterator
+from itertools import chain
 from math import log
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fetchway.reading.answers import answer_pattern
-from fetchway.reading.relevance import WordIndex
+from fetchway.reading.relevance import Relevance, WordIndex
 from fetchway.reading.splitting import Passage
 
 # Pages say the main things first: the odds halve this many characters in, and fall with 1 / depth.
 _OPENING_LENGTH = 500
-_MISSING_KIND_PENALTY = log(4)
+# That holds for questions about the page's subject. One that does not name it asks for a detail.
+_DETAIL_DEPTH_WEIGHT = 0.4
+_MISSING_KIND_PENALTY = log(6)
 
 
 class Ranker:
@@ -35,10 +38,18 @@ class Ranker:
 
     def rank(self, query: str, terms: str = "") -> Iterator[int] | None:
         """Every passage's index, best first; or None, if no word of the query or the terms is found."""
-        scores = self.words.scores(query, terms)
-        if scores is None:
-            return None
-        return self._cheapest_first(self._depth_costs - scores, answer_pattern(query))
+        found = self.words.relevance(query, terms)
+        return self.order(found, query) if found else None
+
+    def order(self, found: Relevance, query: str) -> Iterator[int]:
+        depth_costs = self._depth_costs * (1 if found.names_subject else _DETAIL_DEPTH_WEIGHT)
+        answer = answer_pattern(query)
+        ranking = self._cheapest_first(depth_costs - found.scores, answer)
+        if found.without_terms is None:
+            return ranking
+        # However wrong the terms are, the query's own best passage comes no later than second.
+        first, own = next(ranking), next(self._cheapest_first(depth_costs - found.without_terms, answer))
+        return chain(dict.fromkeys([first, own]), (index for index in ranking if index != own))
 
     def _cheapest_first(self, costs: NDArray[np.float64], answer: re.Pattern[str] | None) -> Iterator[int]:
         """Looks for the kind of answer only in the passages that come up, which are few of a long page's."""

@@ -1,9 +1,10 @@
 """How well each passage matches the words of a query: BM25, with what headings and neighbours add."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
-from math import log
+from math import log, sqrt
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,22 +13,45 @@ from fetchway.reading.bm25 import idf, term_weight
 from fetchway.reading.headings import Heading
 from fetchway.reading.matching import Haystack, Matches
 from fetchway.reading.splitting import Passage
-from fetchway.reading.terms import Term, query_terms
+from fetchway.reading.terms import Term, names_in, query_terms, weighted_terms
 
 # A word of the title says which page was wanted, and little about where on it to look.
 _SUBJECT_WEIGHT = 0.25
 # A heading over more than this share of the passages is a title.
 _TITLE_SHARE = 0.9
-# A word of `terms`, beside one of the query.
-_GUESS_WEIGHT = 0.7
+# One word of `terms` in a passage may be chance, and several seldom are, so the strongest loses this share.
+_LONE_GUESS_DISCOUNT = 0.5
+# With more words than this, each counts for less, so that a long list does not drown the query.
+_USUAL_GUESSES = 10
 # Two words of the query side by side, on top of what each counts for alone.
 _PHRASE_WEIGHT = 0.25
 # For holding every word of the query. Without it, a keyword would lose to the opening of a long page.
 _COMPLETE_BONUS = log(10)
 # A passage says "it" or "she" for what its neighbour names.
-_NEIGHBOUR_WEIGHT = 0.5
+_NEIGHBOUR_WEIGHT = 0.4
 # A heading counts this much for all that stands under it, and more for the first passages.
 _HEADING_WEIGHT = 0.5
+
+Scores = NDArray[np.float64]
+
+
+class Relevance(NamedTuple):
+    scores: Scores
+    # By the query alone, if both it and the terms found something.
+    without_terms: Scores | None
+    # The query has a word of the title.
+    names_subject: bool
+    # The most of the query's words, by rarity, that one passage holds. Terms make up for those that it lacks.
+    coverage: float
+
+
+class _Evidence(NamedTuple):
+    """What one term's matches are worth to each passage, and which passages have it or stand under it."""
+
+    amounts: Scores
+    holders: NDArray[np.bool_]
+    rarity: float
+    is_subject: bool
 
 
 class WordIndex:
@@ -56,40 +80,76 @@ class WordIndex:
         places = np.arange(len(self._members)) - (sizes.cumsum() - sizes)[self._headings]
         self._heading_weights = _HEADING_WEIGHT + 1 / (1 + places)
 
-    def scores(self, query: str, terms: str = "") -> NDArray[np.float64] | None:
-        """A score for each passage; or None, if no word of the query is in them, a heading or the title."""
-        total = self.total
-        scores = np.zeros(total)
-        matched = False
+    def scores(self, query: str, terms: str = "") -> Scores | None:
+        """A score for each passage; or None, if no word is in them, a heading or the title."""
+        found = self.relevance(query, terms)
+        return found.scores if found else None
+
+    def relevance(self, query: str, terms: str = "") -> Relevance | None:
+        asked = weighted_terms(query)
+        own, held = np.zeros(self.total), np.zeros(self.total)
+        whole, matched, names_subject = 0.0, False, False
         complete: NDArray[np.bool_] | None = None
-        asked = query_terms(query)
-        guesses = [self._haystack.find(term) for term in query_terms(terms) if term not in asked]
-        for place, (is_phrase, matches) in enumerate(
-            chain(((False, g) for g in guesses), self._features(query))
-        ):
-            is_guess = place < len(guesses)
+        for term, weight, matches in self._features(query, asked):
+            is_needed = term is not None and weight >= 1
             if not len(matches.starts):
-                if not (is_phrase or is_guess):
-                    complete = np.zeros(total, np.bool_)
+                if is_needed:
+                    complete = np.zeros(self.total, np.bool_)
+                    whole += weight * idf(1, self.total)
                 continue
             matched = True
-            counts = self._haystack.counts(matches)
-            own, in_headings, in_subject = counts[:total], counts[total:-1], counts[-1]
-            evidence = self._with_neighbours(term_weight(own, self._relative_lengths))
-            if np.count_nonzero(in_headings):
-                weights = np.minimum(in_headings, 1)[self._headings] * self._heading_weights
-                inherited = np.bincount(self._members, weights, total)
-                evidence += inherited
-                own = own + inherited
-            weight = _PHRASE_WEIGHT if is_phrase else _GUESS_WEIGHT if is_guess else 1.0
-            if in_subject:
-                weight *= _SUBJECT_WEIGHT
-            elif not (is_phrase or is_guess):
-                complete = own > 0 if complete is None else np.logical_and(complete, own)
-            scores += weight * idf(int(np.count_nonzero(counts[:-1])), total) * evidence
+            found = self._evidence(matches)
+            own += weight * found.rarity * found.amounts
+            if is_needed:
+                whole += weight * found.rarity
+                held += weight * found.rarity * np.minimum(found.amounts, 1)
+                names_subject |= found.is_subject
+                if not found.is_subject:
+                    complete = found.holders if complete is None else complete & found.holders
         if complete is not None:
-            scores[complete] += _COMPLETE_BONUS
-        return scores if matched else None
+            own[complete] += _COMPLETE_BONUS
+        guessed = self._guessed([term for term in query_terms(terms) if term not in asked])
+        if not matched and guessed is None:
+            return None
+        return Relevance(
+            scores=own if guessed is None else own + guessed,
+            without_terms=own if matched and guessed is not None else None,
+            names_subject=names_subject,
+            coverage=float((held if guessed is None else held + guessed).max()) / whole if whole else 1.0,
+        )
+
+    def missing(self, words: Iterable[str]) -> tuple[str, ...]:
+        """Those of the words of which nothing is found."""
+        return tuple(
+            word
+            for word in words
+            if not any(len(self._haystack.find(term).starts) for term in query_terms(word))
+        )
+
+    def _guessed(self, guesses: list[Term]) -> Scores | None:
+        """What the guesses add to each passage; or None, if none is found."""
+        total, strongest = np.zeros(self.total), np.zeros(self.total)
+        for term in guesses:
+            if len((matches := self._haystack.find(term, respell=False)).starts):
+                found = self._evidence(matches)
+                scores = found.rarity * found.amounts
+                total += scores
+                np.maximum(strongest, scores, out=strongest)
+        if not total.any():
+            return None
+        return (total - _LONE_GUESS_DISCOUNT * strongest) * min(1, sqrt(_USUAL_GUESSES / len(guesses)))
+
+    def _evidence(self, matches: Matches) -> _Evidence:
+        total, counts = self.total, self._haystack.counts(matches)
+        own, in_headings, is_subject = counts[:total], counts[total:-1], bool(counts[-1])
+        amounts = self._with_neighbours(term_weight(own, self._relative_lengths))
+        if np.count_nonzero(in_headings):
+            weights = np.minimum(in_headings, 1)[self._headings] * self._heading_weights
+            inherited = np.bincount(self._members, weights, total)
+            amounts += inherited
+            own = own + inherited
+        rarity = idf(int(np.count_nonzero(counts[:-1])), total) * (_SUBJECT_WEIGHT if is_subject else 1.0)
+        return _Evidence(amounts, own > 0, rarity, is_subject)
 
     def holders(self, term: Term) -> tuple[NDArray[np.bool_], bool]:
         """Which passages have the very term, in their text or a heading, and whether the title has it."""
@@ -106,23 +166,34 @@ class WordIndex:
         np.maximum(earlier, from_later, out=earlier)
         return evidence
 
-    def _features(self, query: str) -> Iterator[tuple[bool, Matches]]:
-        """The matches of each term, and of each phrase of two terms, with whether it is a phrase."""
+    def _features(self, query: str, asked: dict[Term, float]) -> Iterator[tuple[Term | None, float, Matches]]:
+        """The weight and matches of each term; and, with None, of each identifier and phrase of two terms."""
+        for name in names_in(query):
+            yield None, 1.0, self._haystack.find_name(name)
         next_starts = np.empty(0, np.intp)
-        for term in query_terms(query):
+        for term, weight in asked.items():
             matches = self._haystack.find(term)
-            yield False, matches
+            yield term, weight, matches
             if len(next_starts) and len(matches.starts):
                 before = matches.starts - 1
                 nearest = next_starts.take(next_starts.searchsorted(before), mode="clip")
-                yield True, matches.only((nearest == before) | (nearest == matches.starts))
+                yield None, _PHRASE_WEIGHT, matches.only((nearest == before) | (nearest == matches.starts))
             # Terms that are not words overlap.
             next_starts = np.sort(matches.ends, kind="stable") if term.is_word else matches.starts
 
 
-def coverages(query: str, indexes: list[WordIndex]) -> list[NDArray[np.float64]]:
-    """The share of the query's words, by rarity, that each passage holds. It compares across texts."""
-    found = [[index.holders(term) for index in indexes] for term in query_terms(query)]
+def coverages(query: str, terms: str, indexes: list[WordIndex]) -> list[Scores]:
+    """The share of the query's words, by rarity, that each passage holds. It compares across texts.
+
+    The terms count as words of the query for a passage that gains by it.
+    """
+    asked = query_terms(query)
+    guesses = [term for term in query_terms(terms) if term not in asked]
+    found = [[index.holders(term) for index in indexes] for term in asked + guesses]
+    return list(map(np.maximum, _shares(found[: len(asked)], indexes), _shares(found, indexes)))
+
+
+def _shares(found: list[list[tuple[NDArray[np.bool_], bool]]], indexes: list[WordIndex]) -> list[Scores]:
     covered = [np.zeros(index.total) for index in indexes]
     whole, total = 0.0, sum(index.total for index in indexes)
     for holders in found:

@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections import Counter
+from math import sqrt
 from typing import NamedTuple
 
 from fetchway.reading.folding import folded, unaccented
@@ -29,6 +31,20 @@ _FUNCTION_WORDS = frozenset(
         this to was we were what when where which who whom whose why will with would you your""",
     )
 )
+# In a sentence these say little, however rare they are on the page. Among keywords they were chosen.
+_LIGHT_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """above after all also any before being below between both but contain contains each either etc find
+        get give given got include includes including its kind kinds know made make may mean might more most
+        must need no not one only other our out over say shall so some such tell them then those through
+        under up use used uses using want""",
+    )
+)
+_LIGHT_WEIGHT = 0.3
+# Such as work_mem, os.path or --color.
+_NAME = re.compile(r"(?<![\w.-])(?:--\w[\w-]*+|_*+[a-z][a-z\d]*+(?:(?:_++|\.)[a-z\d]++)++_*+)")
+_MAX_NAMES = 8
 # Question words are rare on a page, so they would count the most. Vietnamese ones need their accents.
 _QUESTION_WORDS = re.compile(
     r"\b(?:bao (?:nhiêu|lâu|giờ|xa)|(?:tại|vì|làm|ra) sao|(?:như |làm )?thế nào|khi nào|(?:ở )?đâu|(?:là )?gì"
@@ -48,6 +64,16 @@ class Term(NamedTuple):
 
 def query_terms(query: str) -> list[Term]:
     """The terms in the order of the query. Function words count only if there is nothing else."""
+    return list(weighted_terms(query))
+
+
+def names_in(query: str) -> list[str]:
+    """The identifiers of several parts, in lower case."""
+    return list(dict.fromkeys(_NAME.findall(query[:_MAX_QUERY_LENGTH].lower())))[:_MAX_NAMES]
+
+
+def weighted_terms(query: str) -> dict[Term, float]:
+    """As `query_terms`. A word weighs 1, or more if the query repeats it, or less if it says little."""
     query = query[:_MAX_QUERY_LENGTH]
     function_words = _FUNCTION_WORDS
     if not query.isascii():
@@ -65,11 +91,18 @@ def query_terms(query: str) -> list[Term]:
             terms += _overlapping(word, 2)
             terms += [Term(character, False) for character in word if "\u3400" <= character <= "\u9fff"]
         else:
-            terms += [Term(part.casefold(), True) for part in (*_CAMEL_HUMP.split(word), word)]
-    terms = [term for term in terms if term.text not in function_words] or terms
+            parts = dict.fromkeys((*_CAMEL_HUMP.split(word), word))
+            terms += [Term(part.casefold(), True) for part in parts]
+    meant = [term for term in terms if term.text not in function_words] or terms
+    is_sentence = len(meant) < len(terms) and any(term.text not in _LIGHT_WORDS for term in meant)
     # A query of symbols, such as "??=", is searched for as it stands.
-    terms = terms or [Term(symbols, False) for symbols in query.split()]
-    return list(dict.fromkeys(terms))[:_MAX_TERMS]
+    counts = Counter(meant or [Term(symbols, False) for symbols in query.split()])
+    return {
+        term: _LIGHT_WEIGHT
+        if is_sentence and term.text in _LIGHT_WORDS
+        else sqrt(count if term.is_word else 1)
+        for term, count in list(counts.items())[:_MAX_TERMS]
+    }
 
 
 def _overlapping(run: str, length: int) -> list[Term]:

@@ -14,6 +14,9 @@ class View:
     truncated: bool
     next_index: int | None
     outline: tuple[OutlineEntry, ...]
+    # No passage matches the query well; and then, which of its words were not found at all.
+    is_weak: bool = False
+    missing: tuple[str, ...] = ()
 
 
 def window_for(span: range, max_length: int) -> range:

@@ -16,6 +16,7 @@ from fetchway.reading.sections import UnknownSection, fragment_start, span_from
 from fetchway.reading.splitting import Passage
 from fetchway.reading.structure import Landmark, LeftOut, Structure
 from fetchway.reading.views import View
+from fetchway.reading.weakness import MIN_COVERAGE, telling_words
 
 LEFT_OUT_MARK = "[Left out of the main text. `full` shows it in place.]\n"
 MAIN_MARK = "[The main text]\n"
@@ -26,7 +27,7 @@ BREAK = "\n\n"
 # Shares of `max_length` for what was left out, by how its best passage compares with the main text's.
 _SHARE_IF_ALONE, _SHARE_IF_BETTER, _SHARE_OTHERWISE = 0.75, 0.5, 0.25
 # Of the query's words, by weight: how much a passage must hold, and how near it must come to the main text.
-_MIN_COVERAGE, _NEARLY = 0.5, 0.8
+_WORTH_SHOWING, _NEARLY = 0.5, 0.8
 _MAX_MENU_PASSAGES = 2
 
 
@@ -61,7 +62,15 @@ class PageWithLeftOut:
             found = self._query(query, terms, max_length)
         elif fragment and not wanted.get("start_index"):
             found = self._fragment(fragment, max_length)
-        return found or self._main.view(max_length=max_length, **wanted)
+        view = found or self._main.view(max_length=max_length, **wanted)
+        if not (query and view.is_weak) or wanted.get("start_index"):
+            return view
+        # What the main text lacks may be in what was left out.
+        if not (ranker := self._rest.ranker(range(len(self._rest.text)), max_length)):
+            return view
+        if found and (match := ranker.words.relevance(query, terms)) and match.coverage >= MIN_COVERAGE:
+            return replace(view, is_weak=False, missing=())
+        return replace(view, missing=ranker.words.missing(view.missing))
 
     def better_answer(self, query: str, terms: str, max_length: int) -> str:
         """Prose that matches better than any of the main text, if it fits its share along with a mark."""
@@ -156,9 +165,9 @@ class PageWithLeftOut:
             return None
         if not (main_ranker := main.ranker(range(len(main.text)), max_length)):
             return None
-        in_main, in_rest = coverages(query, [main_ranker.words, ranker.words])
+        in_main, in_rest = coverages(query, terms, [main_ranker.words, ranker.words])
         to_beat, passages = in_main.max(), ranker.passages
-        eligible = set((in_rest >= max(_MIN_COVERAGE, _NEARLY * to_beat)).nonzero()[0].tolist())
+        eligible = set((in_rest >= max(_WORTH_SHOWING, _NEARLY * to_beat)).nonzero()[0].tolist())
         menus = {index for index in eligible if self._is_menu(passages[index].start, passages[index].end)}
         eligible -= {index for index in menus if in_rest[index] <= to_beat}
         if not eligible:
@@ -204,7 +213,12 @@ class PageWithLeftOut:
             )
         else:
             return None
-        return self._before(shown, query if to_beat else None, terms, max_length) if shown else None
+        if not shown:
+            return None
+        view = self._before(shown, query if to_beat else None, terms, max_length)
+        if not to_beat and view.truncated and (ranker := main.ranker(range(len(main.text)), max_length)):
+            return replace(view, is_weak=True, missing=ranker.words.missing(telling_words(query)))
+        return view
 
     def _before(self, left_out: str, query: str | None, terms: str, max_length: int) -> View:
         """The main text's view, in the room that remains, and then what was left out."""

@@ -28,7 +28,7 @@ from fetchway.extraction.extracted import Extracted
 from fetchway.reading.prepared import PreparedText
 from training.corpus import words
 
-LENGTHS = (2000, 4000)
+LENGTHS = (2000, 4000, 8000)
 TERMS: dict[str, str] = json.loads(Path(__file__).with_name("passage_terms.json").read_bytes())
 # Every second page of these sets was kept out of all tuning.
 SPLIT_SETS = ("cuad", "qasper")
@@ -106,9 +106,10 @@ def kept_cells(cases: list[Case]) -> list[str]:
     draw, every = random.Random(0), sorted(set(TERMS.values()))
     return [
         str(len(cases)),
+        share(case.is_kept_in(case.page.text) for case in cases),
         share(case.is_kept_in(case.page.read(max_length=4000).text) for case in cases),
         *(share(case.outcome("", length)[0] for case in cases) for length in LENGTHS),
-        *(share(case.outcome(case.terms, length)[0] for case in labelled) for length in LENGTHS),
+        *(share(case.outcome(case.terms, length)[0] for case in labelled) for length in LENGTHS[:2]),
         share(
             case.outcome(wrong, 2000)[0]
             for case in labelled
@@ -197,7 +198,7 @@ def print_quality(sets: dict[str, list[Page]]) -> None:
             groups[name] = cases_of(pages)
     if held_out := [case for name in groups if name.endswith("held out") for case in groups[name]]:
         groups["All held out"] = held_out
-    columns = ["Set", "Questions", "First 4,000", "`query` in 2,000", "In 4,000"]
+    columns = ["Set", "Questions", "Whole page", "First 4,000", "`query` in 2,000", "In 4,000", "In 8,000"]
     columns += ["With `terms` in 2,000", "In 4,000", "Wrong `terms` in 2,000"]
     print_table(columns, ([name, *kept_cells(cases)] for name, cases in groups.items()))
     strangers = groups.get("natural-questions", [])

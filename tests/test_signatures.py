@@ -2,6 +2,7 @@
 
 import inspect
 import typing
+from collections.abc import AsyncIterator, Iterator
 
 import pydantic
 import pytest
@@ -36,8 +37,12 @@ def test_type_hints_resolve_and_cover_the_signature(public):
 async def test_bound_methods_of_both_gateways_look_alike(name, web, store):
     async with AsyncGateway(store=store, **LOCAL) as asynchronous:
         blocking, awaited = getattr(web, name), getattr(asynchronous, name)
-    assert typing.get_type_hints(blocking) == typing.get_type_hints(awaited)
-    assert inspect.signature(blocking) == inspect.signature(awaited)
+    hints, signature = typing.get_type_hints(awaited), inspect.signature(awaited)
+    if typing.get_origin(hints["return"]) is AsyncIterator:
+        hints["return"] = Iterator[typing.get_args(hints["return"])]
+        signature = signature.replace(return_annotation=hints["return"])
+    assert typing.get_type_hints(blocking) == hints
+    assert inspect.signature(blocking) == signature
     assert "self" not in inspect.signature(blocking).parameters
     assert (blocking.__name__, blocking.__qualname__) == (name, f"{Gateway.__name__}.{name}")
     assert blocking.__doc__

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from typing import Any, Literal, Self, TypedDict, Unpack
 
 from fetchway.backends.base import Backend
@@ -79,6 +79,22 @@ class AsyncGateway:
     ) -> Results | Refusal:
         """Hits for a query. `read` also fetches that many of them, and returns their best passages."""
         return await self._backend.call(SEARCH, _given(locals()))
+
+    def crawl(
+        self,
+        url: str,
+        *,
+        limit: int = 100,
+        depth: int | None = None,
+        include: Sequence[str] = (),
+        exclude: Sequence[str] = (),
+        max_length: int | None = None,
+        links: bool = False,
+        max_age: float | None = None,
+        run: str | None = None,
+    ) -> AsyncIterator[Page | Refusal]:
+        """The pages in the URL's folder, as they arrive. Leaving the loop stops the crawl."""
+        return self._backend.crawl(_given(locals()))
 
     async def trust(self, text: str, *, run: str) -> None:
         """Lets the run fetch the URLs in a user's message, under `known_urls_only`. Not for models."""

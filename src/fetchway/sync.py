@@ -6,7 +6,7 @@ import inspect
 import os
 import threading
 import weakref
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
@@ -91,11 +91,33 @@ def _forwarded(
         runner = self._own_runner()
         return runner.run(lambda: method(runner.gateway, *arguments, **options))
 
-    # Frameworks make tools from these. With functools.wraps, one that unwraps would find a coroutine.
-    blocking.__name__, blocking.__qualname__ = method.__name__, f"Gateway.{method.__name__}"
-    blocking.__doc__, blocking.__annotations__ = method.__doc__, method.__annotations__
-    blocking.__signature__ = inspect.signature(method)  # type: ignore[attr-defined]
+    _describe(blocking, method, method.__annotations__["return"])
     return blocking
+
+
+def _iterated(
+    method: Callable[Concatenate[AsyncGateway, P], AsyncIterator[Page | Refusal]],
+) -> Callable[Concatenate["Gateway", P], Iterator[Page | Refusal]]:
+    def blocking(self: "Gateway", /, *arguments: P.args, **options: P.kwargs) -> Iterator[Page | Refusal]:
+        runner = self._own_runner()
+        # Once it is dropped, asyncio closes it on its own loop.
+        results = method(runner.gateway, *arguments, **options)
+
+        async def next_result() -> Page | Refusal | None:
+            return await anext(results, None)
+
+        while result := runner.run(next_result):
+            yield result
+
+    _describe(blocking, method, Iterator[Page | Refusal])
+    return blocking
+
+
+def _describe(blocking: Any, method: Callable[..., Any], returns: object) -> None:
+    """Frameworks make tools from these. With functools.wraps, one that unwraps would find a coroutine."""
+    blocking.__name__, blocking.__qualname__ = method.__name__, f"Gateway.{method.__name__}"
+    blocking.__doc__, blocking.__annotations__ = method.__doc__, method.__annotations__ | {"return": returns}
+    blocking.__signature__ = inspect.signature(method).replace(return_annotation=returns)
 
 
 class Gateway:
@@ -112,6 +134,7 @@ class Gateway:
     fetch = _forwarded(AsyncGateway.fetch)
     _fetch_many = _forwarded(AsyncGateway.fetch_many)
     search = _forwarded(AsyncGateway.search)
+    crawl = _iterated(AsyncGateway.crawl)
     trust = _forwarded(AsyncGateway.trust)
     usage = _forwarded(AsyncGateway.usage)
     call_tool = _forwarded(AsyncGateway.call_tool)

@@ -2,7 +2,7 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import AsyncGenerator, Iterable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -11,6 +11,7 @@ from fetchway.results import Page, Refusal, Refused
 from fetchway.rules import urls
 from fetchway.runtime.semaphores import KeyedSemaphore
 from fetchway.settings import Settings
+from fetchway.sites.crawling import Steering
 from fetchway.tools.table import FETCH, Tool
 
 R = TypeVar("R")
@@ -45,13 +46,24 @@ class Outcome(NamedTuple):
 
 
 class Backend(ABC):
-    """Serves calls. Every other method is a way to word a request for `serve`."""
+    """Serves calls and crawls. Every other method is a way to word a request for `serve`."""
 
     settings: Settings
 
     @abstractmethod
     async def serve(self, request: CallRequest) -> Outcome:
         """Whatever goes wrong is in the outcome. Only cancellation is raised."""
+
+    @abstractmethod
+    def crawl(
+        self,
+        arguments: Mapping[str, Any],
+        caller: Caller = OPERATOR,
+        *,
+        steering: Steering | None = None,
+        offline: bool = False,
+    ) -> AsyncGenerator[Page | Refusal, None]:
+        """Requests begin only while the caller waits for the next result. Only cancellation is raised."""
 
     @abstractmethod
     async def close(self) -> None:

@@ -2,15 +2,17 @@
 
 import asyncio
 import time
-from collections.abc import Mapping
+from collections.abc import AsyncGenerator, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from fetchway.backends.base import Backend, CallRequest, Outcome
-from fetchway.calls.context import Call, refusal_for
-from fetchway.results import Code, Refusal, Refused
+from fetchway.calls.context import OPERATOR, Call, Caller, refusal_for
+from fetchway.results import Code, Page, Refusal, Refused
 from fetchway.rules import urls
 from fetchway.rules.text import one_line
 from fetchway.settings import Settings
+from fetchway.sites.crawling import Crawl, Steering
 from fetchway.tools.components import Components
 from fetchway.tools.model_arguments import read_model_arguments
 from fetchway.tools.rendering import render_refusal
@@ -24,6 +26,7 @@ class LocalBackend(Backend):
         self.settings = settings
         self.components = Components(settings)
         self._in_flight = 0
+        self._crawls: set[Crawl] = set()
         self._drained: asyncio.Event | None = None
         self._closed = asyncio.Event()
         self._loop: asyncio.AbstractEventLoop | None = None
@@ -31,9 +34,48 @@ class LocalBackend(Backend):
     async def serve(self, request: CallRequest) -> Outcome:
         if refusal := self._why_unusable():
             return Outcome(refusal, render_refusal(refusal, {}))
+        with self._counted_in_flight():
+            return await self._serve(request)
+
+    async def crawl(
+        self,
+        arguments: Mapping[str, Any],
+        caller: Caller = OPERATOR,
+        *,
+        steering: Steering | None = None,
+        offline: bool = False,
+    ) -> AsyncGenerator[Page | Refusal, None]:
+        call = Call(
+            tool="crawl",
+            caller=caller,
+            began_at=self.components.store.now(),
+            timeout=self.settings.timeout,
+            deadline=time.monotonic() + self.settings.timeout,
+            offline=offline or self.settings.offline,
+        )
+        _label(call, arguments)
+        if isinstance(url := arguments.get("url"), str):
+            call.url = urls.without_credentials(url)
+        crawl = Crawl(self.components.crawler, call, arguments, steering or Steering())
+        self._crawls.add(crawl)
+        try:
+            while not (refusal := self._why_unusable()):
+                with self._counted_in_flight():
+                    result = await crawl.next()
+                if result is None:
+                    return
+                yield result
+            yield refusal
+        finally:
+            self._crawls.discard(crawl)
+            with self._counted_in_flight():
+                await crawl.close()
+
+    @contextmanager
+    def _counted_in_flight(self) -> Iterator[None]:
         self._in_flight += 1
         try:
-            return await self._serve(request)
+            yield
         finally:
             self._in_flight -= 1
             if self._drained and not self._in_flight:
@@ -49,6 +91,9 @@ class LocalBackend(Backend):
                 await self._drained.wait()
         finally:
             try:
+                # Those whose callers left the loop, and still hold the iterator.
+                while self._crawls:
+                    await self._crawls.pop().close()
                 await self.components.close()
             finally:
                 self._closed.set()

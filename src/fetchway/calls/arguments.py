@@ -57,6 +57,7 @@ Terms = Annotated[Phrase | None, BeforeValidator(_joined)]
 Run = Annotated[str, Field(max_length=200), AfterValidator(_label)]
 Recency = Literal["day", "week", "month", "year"]
 Language = Annotated[str, Field(pattern=r"^[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8})*$", max_length=20)]
+Globs = Annotated[tuple[Annotated[str, Field(min_length=1, max_length=500)], ...], CommaSeparated]
 DomainFilters = Annotated[tuple[Annotated[str, AfterValidator(_domain_with_path)], ...], CommaSeparated]
 
 
@@ -165,6 +166,28 @@ class SearchArguments(Arguments):
     )
     max_age: Annotated[Duration | None, ForModel("Skip the cache")] = Field(
         default=None, description="The oldest stored results to accept, in seconds."
+    )
+    run: Run | None = Field(default=None, description="A label for one agent run or conversation.")
+
+
+class CrawlArguments(Arguments):
+    url: str = Field(description="Where to start. The crawl stays in this URL's folder.")
+    limit: Annotated[int, Field(ge=1, le=10_000), _Number] = Field(
+        default=100, description="The most results, pages and refusals together."
+    )
+    depth: Annotated[int, Field(ge=0, le=10_000), _Number] | None = Field(
+        default=None, description="The most links to follow from the start."
+    )
+    include: Globs = Field(
+        default=(), max_length=100, description="Only paths that match one of these, such as /docs/api/*."
+    )
+    exclude: Globs = Field(default=(), max_length=100, description="No paths that match one of these.")
+    max_length: Length | None = Field(
+        default=None, description="The most characters of each page. By default pages are whole."
+    )
+    links: bool = Field(default=False, description="Keep links, as absolute URLs.")
+    max_age: Duration | None = Field(
+        default=None, description="The oldest stored copy to accept, in seconds. 0 asks the origin again."
     )
     run: Run | None = Field(default=None, description="A label for one agent run or conversation.")
 

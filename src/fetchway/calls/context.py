@@ -4,7 +4,7 @@ import asyncio
 import logging
 import math
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 
@@ -26,6 +26,10 @@ class Caller:
 
 
 OPERATOR = Caller(admin=True)
+
+
+class NotWanted(Exception):
+    """Nobody is waiting for the result, so no request was sent."""
 
 
 @dataclass(slots=True)
@@ -66,6 +70,9 @@ class Call:
     queued: bool = False
     # Any stored copy is served, and nothing is sent.
     offline: bool = False
+    # Set for a crawl's calls, which take only the turns that other calls leave free. Once it is false, a call
+    # that has sent nothing ends in `NotWanted`.
+    is_wanted: Callable[[], bool] | None = None
     run: str | None = None
     # Shared with its subcalls.
     requests: RequestMeter = field(default_factory=RequestMeter)
@@ -86,6 +93,10 @@ class Call:
     def time_left(self) -> float:
         return self.deadline - time.monotonic()
 
+    def check_wanted(self) -> None:
+        if self.is_wanted and not self.outbound and not self.is_wanted():
+            raise NotWanted
+
     def subcall(self, tool: str, deadline: float) -> "Call":
         """A part of this call that has a log row and a cost of its own."""
         return Call(
@@ -94,6 +105,8 @@ class Call:
             began_at=self.began_at,
             timeout=self.timeout,
             deadline=deadline,
+            queued=self.queued,
+            is_wanted=self.is_wanted,
             offline=self.offline,
             run=self.run,
             requests=self.requests,

@@ -19,9 +19,12 @@ from fetchway.web.sites import Sites
 
 BURST = 4
 CONNECTIONS_PER_HOST = 32
+CONNECTIONS_FOR_CRAWLS = 8
 LONGEST_COOLDOWN = 86400.0
 # A queued call waits for any interval up to this, or up to `timeout` if that is longer.
 _LONGEST_QUEUED_INTERVAL = 60.0
+# A turn this near counts as free, since sums of times are not exact.
+_AT_ONCE = 0.01
 
 
 class HostCoolingDown(Refused):
@@ -34,13 +37,19 @@ class HostRateLimiter:
         self._store = store
         self._sites = sites
         self._connections = KeyedSemaphore(CONNECTIONS_PER_HOST)
+        self._crawl_connections = KeyedSemaphore(CONNECTIONS_FOR_CRAWLS)
+        self._next_in_crawls = KeyedSemaphore(1)
 
     @asynccontextmanager
     async def acquire(self, call: Call, target: Target, crawl_delay: float) -> AsyncIterator[None]:
         async with AsyncExitStack() as held:
+            if call.is_wanted:
+                async with call.waiting(f"waiting for other crawls of {target.authority}"):
+                    await held.enter_async_context(self._crawl_connections.hold(target.authority))
             async with call.until_deadline(f"waiting for other requests to {target.authority}"):
                 await held.enter_async_context(self._connections.hold(target.authority))
             await self.wait_for_turn(call, target, crawl_delay)
+            call.check_wanted()
             yield
 
     async def wait_for_turn(self, call: Call, target: Target, crawl_delay: float) -> None:
@@ -74,8 +83,11 @@ class HostRateLimiter:
         is_unhurried = call.queued and interval <= max(call.timeout, _LONGEST_QUEUED_INTERVAL)
         # A turn at the very end of the deadline would be charged, and leave no time for the answer.
         longest = math.inf if is_unhurried else max(call.time_left - min(call.timeout / 10, 1.0), 0.0)
+        burst = 1 if crawl_delay else BURST
+        if interval and is_unhurried and call.is_wanted:
+            await self._take_free_turn(call, target, interval, burst)
+            return False
         if interval:
-            burst = 1 if crawl_delay else BURST
             wait, cooldown = await self._store.write(
                 hosts.book_turn(target.authority, self._store.now, interval, burst, longest)
             )
@@ -89,6 +101,19 @@ class HostRateLimiter:
             async with call.waiting(f"waiting for a turn at {target.authority}"):
                 await asyncio.sleep(wait)
         return wait > 0
+
+    async def _take_free_turn(self, call: Call, target: Target, interval: float, burst: int) -> None:
+        """Books nothing ahead, so a single fetch waits for one interval however many crawls there are."""
+        host = target.authority
+        async with call.waiting(f"waiting for a turn at {host}"), self._next_in_crawls.hold(host):
+            while True:
+                call.check_wanted()
+                booking = hosts.book_turn(host, self._store.now, interval, burst, _AT_ONCE)
+                wait, cooldown = await self._store.write(booking)
+                if wait <= _AT_ONCE:
+                    return
+                _check_cooldown(call, target, cooldown)
+                await asyncio.sleep(wait)
 
 
 def _check_cooldown(call: Call, target: Target, seconds_left: float) -> None:

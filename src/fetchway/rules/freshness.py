@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from datetime import UTC
+from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import NamedTuple
 
@@ -32,6 +32,18 @@ class Changed(NamedTuple):
         if self.earliest > now:
             return usual
         return min(max(usual, min(now - self.latest, _LONGEST_UNCHANGED)), now - self.earliest)
+
+
+def changed_at(modified: str | None) -> Changed | None:
+    """From ISO 8601. A day may be one of any time zone."""
+    try:
+        moment = datetime.fromisoformat(modified or "")
+        seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    except (ValueError, OverflowError):
+        return None
+    return (
+        Changed(seconds, seconds + 1) if moment.tzinfo else Changed(seconds - 14 * 3600, seconds + 36 * 3600)
+    )
 
 
 def cache_control(headers: Mapping[str, str]) -> CacheControl:

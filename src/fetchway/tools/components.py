@@ -23,6 +23,9 @@ from fetchway.search.local import LocalSearch
 from fetchway.search.pipeline import SearchPipeline
 from fetchway.search.reading import HitReader
 from fetchway.settings import Settings
+from fetchway.sites.crawling import Crawler
+from fetchway.sites.discovery import Discovery
+from fetchway.sites.visiting import Visitor
 from fetchway.store import connect
 from fetchway.web.network import Network
 from fetchway.workers.pool import WorkerPool
@@ -64,6 +67,8 @@ class Components:
             viewer=viewer,
             scans=ScanReader(settings, store, cache, converter, viewer, gates.single_flight),
         )
+        visitor, discovery = Visitor(self.fetching, self.log), Discovery(self.fetching, workers, self.log)
+        self.crawler = Crawler(pages=self.fetching, visitor=visitor, discovery=discovery, log=self.log)
         local = LocalSearch(store, cache, workers, settings.cache_size)
         self.searching = SearchPipeline(
             gates=gates,

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from fetchway._version import __version__
-from fetchway.calls.arguments import Arguments
+from fetchway.calls.arguments import Arguments, CrawlArguments
 from fetchway.settings import Settings
 from fetchway.tools.table import FETCH, TOOLS
 
@@ -46,6 +46,11 @@ def _add_reading_commands(commands: Any) -> None:
     commands.choices[FETCH.name].add_argument(
         "--from", dest="list", metavar="FILE", help="a list of URLs, one a line; - is standard input"
     )
+
+    crawl = _command(commands, "crawl", "crawling.crawl", "read the pages in a URL's folder, as Markdown")
+    crawl.add_argument("url", metavar="URL")
+    crawl.add_argument("--out", metavar="FOLDER", help="write a Markdown file for each page there")
+    _add_arguments(crawl, CrawlArguments, "url")
 
     extract = _command(commands, "extract", "extracting.extract", "turn a saved file into Markdown")
     extract.add_argument("file", metavar="FILE", help="- is standard input")

@@ -33,7 +33,7 @@ def fetch(options: Namespace) -> int:
                 while waiting:
                     result = await waiting.pop()
                     with progress.hidden():
-                        _show_fetched(result, options.json, with_header=len(urls) > 1)
+                        show_fetched(result, options.json, with_header=len(urls) > 1)
                     status = status if result.ok else REFUSED
         finally:
             for task in waiting:
@@ -43,7 +43,7 @@ def fetch(options: Namespace) -> int:
     return with_backend(settings_of(options), fetch_all)
 
 
-def _show_fetched(result: Page | Refusal, as_json: bool, *, with_header: bool) -> None:
+def show_fetched(result: Page | Refusal, as_json: bool, *, with_header: bool) -> None:
     if isinstance(result, Refusal):
         show_refusal(result, as_json)
     elif as_json:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Coroutine
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any, TypeVar
 
 from fetchway.calls.context import Call
@@ -22,6 +22,8 @@ class BrowserPool:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._places = asyncio.Semaphore(PAGES_AT_ONCE)
+        # Crawls leave half of the places to other calls.
+        self._places_for_crawls = asyncio.Semaphore(PAGES_AT_ONCE // 2)
         self._chromium: Chromium | None = None
         self._open_tabs = 0
         self._idle_timer: asyncio.TimerHandle | None = None
@@ -30,6 +32,15 @@ class BrowserPool:
 
     @asynccontextmanager
     async def tab(self, call: Call, proxy_url: str) -> AsyncIterator[Tab]:
+        async with AsyncExitStack() as held:
+            if call.is_wanted:
+                async with call.waiting("waiting for the browser, which is busy with other crawls"):
+                    await held.enter_async_context(self._places_for_crawls)
+                call.check_wanted()
+            yield await held.enter_async_context(self._tab(call, proxy_url))
+
+    @asynccontextmanager
+    async def _tab(self, call: Call, proxy_url: str) -> AsyncIterator[Tab]:
         async with call.waiting("waiting for the browser, which is busy with other pages"):
             await self._places.acquire()
         self._open_tabs += 1

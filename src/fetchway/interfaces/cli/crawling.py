@@ -1,0 +1,70 @@
+"""`fetchway crawl`."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import aclosing, contextmanager
+from pathlib import Path
+
+from fetchway.backends.base import Backend
+from fetchway.calls.arguments import CrawlArguments
+from fetchway.interfaces.cli.folder import PageFolder
+from fetchway.interfaces.cli.inputs import arguments_of, settings_of
+from fetchway.interfaces.cli.output import OK, REFUSED, UsageError, show, show_json, tell
+from fetchway.interfaces.cli.parser import SETTING_PREFIX
+from fetchway.interfaces.cli.progress import Progress
+from fetchway.interfaces.cli.reading import show_fetched
+from fetchway.interfaces.cli.running import with_backend
+from fetchway.results import Page
+from fetchway.sites.crawling import Steering
+
+
+def crawl(options: Namespace) -> int:
+    settings, given = settings_of(options), arguments_of(options, CrawlArguments)
+    # Pages are whole unless the flag itself is given.
+    if SETTING_PREFIX + "max_length" in options:
+        given["max_length"] = settings.max_length
+    limit = CrawlArguments.checked(given).limit
+    with _writing_to(options.out):
+        folder = PageFolder(Path(options.out).expanduser()) if options.out else None
+
+    async def crawl_all(backend: Backend) -> int:
+        pages = refusals = 0
+        with Progress("Crawling", 1) as progress:
+            steering = Steering(observe=lambda _url, _visit, expected: progress.expect(expected))
+            async with aclosing(backend.crawl(given, steering=steering)) as results:
+                async for result in results:
+                    pages, refusals = pages + result.ok, refusals + (not result.ok)
+                    progress.advance()
+                    with progress.hidden():
+                        if folder and isinstance(result, Page):
+                            _save(result, folder, options)
+                        else:
+                            show_fetched(result, options.json, with_header=True)
+            progress.expect(pages + refusals)
+        if not options.json:
+            more = " That is --limit, so the site may have more." if pages + refusals == limit else ""
+            tell(f"[{pages:,} read, {refusals:,} refused.{more}]")
+        return REFUSED if refusals else OK
+
+    return with_backend(settings, crawl_all)
+
+
+def _save(page: Page, folder: PageFolder, options: Namespace) -> None:
+    with _writing_to(options.out):
+        path = folder.write(page)
+    if options.json:
+        show_json(page.to_dict() | {"file": str(path)})
+        return
+    show(str(path))
+    if page.stale:
+        tell(f"[A stale copy from {page.fetched_at}.]")
+    if page.truncated:
+        tell(f"[Only {len(page.text):,} of {page.total_length:,} characters.]")
+
+
+@contextmanager
+def _writing_to(folder: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UsageError(f"cannot write to {folder}: {error.strerror}") from None

@@ -14,9 +14,8 @@ from contextlib import AsyncExitStack, closing
 from functools import partial
 from pathlib import Path
 
-from origin import SETTINGS, serve
-from stored_pages import Stored, read_stored
-
+from benchmarks.origin import SETTINGS, serve
+from benchmarks.stored_pages import Stored, read_stored
 from fetchway import AsyncGateway, store
 from fetchway.rules.urls import digest
 from fetchway.store import cache

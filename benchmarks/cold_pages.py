@@ -9,8 +9,8 @@ from pathlib import Path
 
 import httpx
 import trafilatura
-from origin import SETTINGS, serve
 
+from benchmarks.origin import SETTINGS, serve
 from fetchway import Gateway
 
 ROUNDS = 3

@@ -17,8 +17,8 @@ from pathlib import Path
 from typing import Any
 
 from aiohttp import web
-from origin import SETTINGS
 
+from benchmarks.origin import SETTINGS
 from fetchway import AsyncGateway, Page, Refusal
 
 CALLERS = 32
@@ -142,7 +142,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for name in CASES:
             # A process for each, since a peak never falls. In a multiprocessing child the log is not batched.
-            subprocess.run([sys.executable, __file__, "--case", name, origin, f"{folder}/s.db"], check=True)
+            case = ("--case", name, origin, f"{folder}/s.db")
+            subprocess.run([sys.executable, "-m", "benchmarks.heavy_pages", *case], check=True)
     server.kill()
 
 

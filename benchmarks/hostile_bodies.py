@@ -12,8 +12,8 @@ from pathlib import Path
 import brotli
 import psutil
 from aiohttp import web
-from origin import SETTINGS
 
+from benchmarks.origin import SETTINGS
 from fetchway import AsyncGateway
 from fetchway.runtime.zstd import zstd
 

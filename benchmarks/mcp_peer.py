@@ -9,7 +9,8 @@ import time
 from pathlib import Path
 
 from mcp import Client, StdioServerParameters
-from origin import serve
+
+from benchmarks.origin import serve
 
 STARTS = 9
 

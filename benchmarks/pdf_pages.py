@@ -1,6 +1,6 @@
 """Scores PDF extraction against reference Markdown, such as DP-Bench's.
 
-    python benchmarks/pdf_pages.py FOLDER [--half tuning|held-out] [--each]
+    python -m benchmarks.pdf_pages FOLDER [--half tuning|held-out] [--each]
 
 FOLDER holds NAME.pdf and NAME.md. Neighbours often share a document, so the halves take turns by fives.
 """

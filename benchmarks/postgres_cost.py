@@ -9,9 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
-from origin import SETTINGS, Origin, serve
-from stored_pages import read_stored
 
+from benchmarks.origin import SETTINGS, Origin, serve
+from benchmarks.stored_pages import read_stored
 from fetchway import AsyncGateway
 from fetchway.store import cache, spending
 

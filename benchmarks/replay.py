@@ -1,6 +1,6 @@
 """What a synthetic day of agent questions costs with raw HTTP, with a plain cache, and with fetchway.
 
-    python benchmarks/replay.py PAGES_FOLDER QUESTIONS_FILE [--update docs/search.md]
+    python -m benchmarks.replay PAGES_FOLDER QUESTIONS_FILE [--update docs/search.md]
 
 The folder holds `html/ID.html.gz` and `ground-truth/ID.json`. The file has one page a line:
 `{"html", "questions": [{"query", "answer"}]}`. docs/search.md gives the method.
@@ -21,9 +21,9 @@ from functools import cache, lru_cache, partial
 from pathlib import Path
 
 import trafilatura
-from passages import GAP_MARK, spaced_words
-from replay_workload import READ, Question, Web, load_pages, load_questions, plan_day, plan_hits
 
+from benchmarks.passages import GAP_MARK, spaced_words
+from benchmarks.replay_workload import READ, Question, Web, load_pages, load_questions, plan_day, plan_hits
 from fetchway import Gateway
 from fetchway.reading.tokens import estimate_tokens
 

@@ -10,9 +10,8 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from corpus import read_corpus, words
-
 import fetchway
+from training.corpus import read_corpus, words
 
 HITS = 5
 READ = 3

@@ -11,8 +11,8 @@ from typing import Any
 
 from aiohttp import web
 from aiohttp.test_utils import RawTestServer
-from origin import SETTINGS
 
+from benchmarks.origin import SETTINGS
 from fetchway import AsyncGateway
 
 

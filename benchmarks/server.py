@@ -1,6 +1,6 @@
 """The server's speed, as ratios whose two sides take turns in short rounds. Needs wrk on PATH.
 
-python benchmarks/server.py [--rows 1000000] [--rounds 7] [--only fetch|dashboard]
+python -m benchmarks.server [--rows 1000000] [--rounds 7] [--only fetch|dashboard]
 """
 
 import argparse
@@ -22,8 +22,7 @@ from pathlib import Path
 from statistics import median, quantiles
 from typing import NamedTuple, TypeVar
 
-from server_log import fill
-
+from benchmarks.server_log import fill
 from fetchway.admin import keys
 from fetchway.interfaces.cli.running import with_store
 

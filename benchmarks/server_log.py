@@ -1,6 +1,6 @@
 """Fills a store with a made-up call log, for measuring and picturing the dashboard.
 
-python benchmarks/server_log.py STORE ROWS
+python -m benchmarks.server_log STORE ROWS
 """
 
 import argparse

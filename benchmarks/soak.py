@@ -9,8 +9,8 @@ from collections import Counter
 from pathlib import Path
 
 import psutil
-from origin import SETTINGS, Origin, serve
 
+from benchmarks.origin import SETTINGS, Origin, serve
 from fetchway import AsyncGateway
 
 CALLERS, REPORTS = 8, 10

@@ -6,8 +6,7 @@ import os
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from typing import Any, Literal, Self, TypedDict, Unpack
 
-from fetchway.backends.base import Backend
-from fetchway.backends.local import LocalBackend
+from fetchway.backends.choosing import backend_for
 from fetchway.calls.arguments import Recency
 from fetchway.results import Page, Refusal, Results
 from fetchway.settings import load_settings
@@ -37,7 +36,7 @@ class AsyncGateway:
     """
 
     def __init__(self, *, config: str | os.PathLike[str] | None = None, **settings: Any) -> None:
-        self._backend: Backend = LocalBackend(load_settings(config, **settings))
+        self._backend = backend_for(load_settings(config, **settings))
 
     async def fetch(
         self,

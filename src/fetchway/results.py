@@ -1,8 +1,10 @@
 """What calls return."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from enum import StrEnum
-from typing import Any, Literal
+from functools import cache
+from typing import Any, Literal, Self, get_args, get_origin
 
 OPENED_BY_LINK = "For more of this page, ask for the same URL as before: its final URL may show another."
 
@@ -41,6 +43,40 @@ class _Result:
     def to_dict(self) -> dict[str, Any]:
         """The result as plain JSON values."""
         return {entry.name: _plain(getattr(self, entry.name)) for entry in fields(self)}
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        """The inverse of `to_dict`. Unknown fields are ignored, and a missing one raises `TypeError`."""
+        result: type = cls
+        return cls(**{name: read(data[name]) for name, read in _readers(result) if name in data})
+
+
+@cache
+def _readers(result: type) -> list[tuple[str, Callable[[Any], Any]]]:
+    return [(entry.name, _reader(entry.type)) for entry in fields(result) if entry.init]
+
+
+def _reader(hint: Any) -> Callable[[Any], Any]:
+    """What turns a JSON value into a value of this type."""
+    if get_origin(hint) is tuple:
+        read_item = _reader(get_args(hint)[0])
+        return lambda items: tuple(map(read_item, items))
+    if type(None) in get_args(hint):
+        read = _reader(get_args(hint)[0])
+        return lambda value: None if value is None else read(value)
+    if isinstance(hint, type) and issubclass(hint, _Result):
+        return hint.from_dict
+    return _code if hint is Code else lambda value: value
+
+
+def _code(value: str) -> Code:
+    """A code that only a newer release knows keeps its name, and equals no member."""
+    try:
+        return Code(value)
+    except ValueError:
+        unknown = str.__new__(Code, value)
+        unknown._name_, unknown._value_ = value.upper(), value
+        return unknown
 
 
 def _plain(value: object) -> object:

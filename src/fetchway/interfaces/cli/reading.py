@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from fetchway.backends.local import LocalBackend
+from fetchway.backends.base import Backend
 from fetchway.calls.arguments import FetchArguments
 from fetchway.interfaces.cli.inputs import arguments_of, read_url_list, settings_of
 from fetchway.interfaces.cli.output import OK, REFUSED, UsageError, show, show_json, show_refusal, tell
@@ -22,7 +22,7 @@ def fetch(options: Namespace) -> int:
         )
     given = arguments_of(options, FetchArguments, url="unchecked")
 
-    async def fetch_all(backend: LocalBackend) -> int:
+    async def fetch_all(backend: Backend) -> int:
         status = OK
         # Reversed, so that each result can be dropped once it is printed.
         waiting = backend.start_fetches(urls, given)[::-1]

@@ -5,17 +5,28 @@ from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from fetchway import store
+from fetchway.backends.base import Backend
+from fetchway.backends.choosing import backend_for
 from fetchway.backends.local import LocalBackend
 from fetchway.interfaces.cli.interrupts import orderly_interrupts
 from fetchway.settings import Settings
 from fetchway.store.engine import Engine
 
+B = TypeVar("B", bound=Backend)
 T = TypeVar("T")
 
 
-def with_backend(settings: Settings, work: Callable[[LocalBackend], Awaitable[T]]) -> T:
+def with_backend(settings: Settings, work: Callable[[Backend], Awaitable[T]]) -> T:
+    return _with(backend_for, settings, work)
+
+
+def with_local_backend(settings: Settings, work: Callable[[LocalBackend], Awaitable[T]]) -> T:
+    return _with(LocalBackend, settings, work)
+
+
+def _with(make: Callable[[Settings], B], settings: Settings, work: Callable[[B], Awaitable[T]]) -> T:
     async def run() -> T:
-        backend = LocalBackend(settings)
+        backend = make(settings)
         try:
             return await work(backend)
         finally:

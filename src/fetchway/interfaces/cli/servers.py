@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from fetchway.interfaces.cli.inputs import settings_of
 from fetchway.interfaces.cli.output import OK
-from fetchway.interfaces.cli.running import with_backend
+from fetchway.interfaces.cli.running import with_backend, with_local_backend
 from fetchway.runtime.extras import require
 from fetchway.runtime.loading import load
 
@@ -20,5 +20,5 @@ def serve(options: Namespace) -> int:
         require(module, "server", "`fetchway serve`")
     from fetchway.interfaces.http.listening import listen
 
-    with_backend(settings, lambda backend: listen(backend, options.host, options.port))
+    with_local_backend(settings, lambda backend: listen(backend, options.host, options.port))
     return OK

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
     from fetchway.extraction.convert import extract
     from fetchway.gateway import AsyncGateway
-    from fetchway.results import Code, Document, Hit, OutlineEntry, Page, Refusal, Results
+    from fetchway.results import Code, Document, Hit, Link, OutlineEntry, Page, Refusal, Results, SiteMap
     from fetchway.settings import ConfigError
     from fetchway.sync import Gateway
 
@@ -20,10 +20,12 @@ __all__ = [
     "Document",
     "Gateway",
     "Hit",
+    "Link",
     "OutlineEntry",
     "Page",
     "Refusal",
     "Results",
+    "SiteMap",
     "__version__",
     "extract",
 ]

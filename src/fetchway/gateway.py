@@ -8,10 +8,10 @@ from typing import Any, Literal, Self, TypedDict, Unpack
 
 from fetchway.backends.choosing import backend_for
 from fetchway.calls.arguments import Recency
-from fetchway.results import Page, Refusal, Results
+from fetchway.results import Page, Refusal, Results, SiteMap
 from fetchway.settings import load_settings
 from fetchway.tools import definitions
-from fetchway.tools.table import FETCH, SEARCH, TRUST, USAGE
+from fetchway.tools.table import FETCH, MAP, SEARCH, TRUST, USAGE
 
 ToolStyle = Literal["openai", "openai-responses", "anthropic"]
 
@@ -94,6 +94,18 @@ class AsyncGateway:
     ) -> AsyncIterator[Page | Refusal]:
         """The pages in the URL's folder, as they arrive. Leaving the loop stops the crawl."""
         return self._backend.crawl(_given(locals()))
+
+    async def map(
+        self,
+        url: str,
+        *,
+        query: str | None = None,
+        limit: int = 1000,
+        max_age: float | None = None,
+        run: str | None = None,
+    ) -> SiteMap | Refusal:
+        """The pages in a URL's folder, with their titles. With `query`, the likeliest come first."""
+        return await self._backend.call(MAP, _given(locals()))
 
     async def trust(self, text: str, *, run: str) -> None:
         """Lets the run fetch the URLs in a user's message, under `known_urls_only`. Not for models."""

@@ -176,6 +176,29 @@ class Results(_Result):
     cost_usd: float
 
 
+@dataclass(frozen=True, kw_only=True)
+class Link(_Result):
+    """A page of a site. `modified` is the site's own word, in ISO 8601."""
+
+    url: str
+    title: str | None = None
+    modified: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SiteMap(_Result):
+    """The pages below `url`. If `truncated`, there are or may be more, and `notes` says why."""
+
+    ok: Literal[True] = field(default=True, init=False)
+    url: str
+    links: tuple[Link, ...]
+    truncated: bool
+    notes: tuple[str, ...]
+    cached: bool
+    tokens: int
+    cost_usd: float
+
+
 class Refused(Exception):
     """Raised by a gate, and turned into its `Refusal` at the edge, so no forgotten `if` skips a gate."""
 

@@ -135,6 +135,7 @@ class Gateway:
     _fetch_many = _forwarded(AsyncGateway.fetch_many)
     search = _forwarded(AsyncGateway.search)
     crawl = _iterated(AsyncGateway.crawl)
+    map = _forwarded(AsyncGateway.map)
     trust = _forwarded(AsyncGateway.trust)
     usage = _forwarded(AsyncGateway.usage)
     call_tool = _forwarded(AsyncGateway.call_tool)

@@ -192,6 +192,18 @@ class CrawlArguments(Arguments):
     run: Run | None = Field(default=None, description="A label for one agent run or conversation.")
 
 
+class MapArguments(Arguments):
+    url: str = Field(description="A URL or a domain. Its folder, after redirects, is what is mapped.")
+    query: Phrase | None = Field(default=None, description="Put the pages likeliest to answer this first.")
+    limit: Annotated[int, Field(ge=1, le=50_000), _Number] = Field(
+        default=1000, description="The most pages to list."
+    )
+    max_age: Duration | None = Field(
+        default=None, description="The oldest stored copy to accept, in seconds. 0 asks the site again."
+    )
+    run: Run | None = Field(default=None, description="A label for one agent run or conversation.")
+
+
 class TrustArguments(Arguments):
     text: str = Field(
         default="", max_length=1_000_000, description="A user's message, with the URLs to trust."

@@ -43,6 +43,10 @@ class Discovered:
     # Every file came from the store.
     cached: bool
     notes: tuple[str, ...]
+    # The start URL is itself an index file.
+    starts_at_index: bool = False
+    # The rules that apply to any other URL of the scope, if there are some.
+    robots: RobotsFile | None = None
     # The `budget_exceeded` that ended the work, if one did.
     out_of_budget: Refusal | None = None
 
@@ -63,11 +67,13 @@ class Discovery:
         query: str | None = None,
         frugal: bool = False,
         deadline: float | None = None,
+        enough: int = MAX_PAGES,
     ) -> Discovered:
         """Call it once the start page is stored, since that names the generator. It raises no refusal.
 
         `frugal` stops at a generator's index, although sitemaps would add dates. Stored files count towards
         `most_requests` too, so that a repeat reads the same ones. `deadline` is the call's unless given.
+        No further file is read once more than `enough` pages are known.
         """
         survey = _Survey(
             pipeline=self._pages,
@@ -77,6 +83,7 @@ class Discovery:
             scope=scope,
             max_age=max_age,
             query=query,
+            enough=enough,
             deadline=call.deadline if deadline is None else deadline,
             meter=RequestMeter(most_requests, within=call.requests),
             files_left=min(most_requests, MAX_FILES),
@@ -98,6 +105,8 @@ class _Survey:
     deadline: float
     meter: RequestMeter
     files_left: int
+    enough: int
+    starts_at_index: bool = False
     language: str = ""
     robots: RobotsFile | None = None
     pages: PageList = field(default_factory=PageList)
@@ -122,7 +131,7 @@ class _Survey:
             is_generated = await self._read_generated(start)
             if not (is_generated and frugal):
                 named = [*start.parts, *(robots.sitemaps if robots else ())]
-                await self._read_published(start, named, wants_titles=not is_generated)
+                await self._read_published(start, named, is_generated=is_generated)
         return Discovered(
             pages=tuple(self.pages),
             is_complete=is_generated or (self.has_sitemap and not self.is_cut),
@@ -132,6 +141,8 @@ class _Survey:
             micro_usd=self.micro_usd,
             cached=not self.meter.made,
             notes=tuple(self.notes[:_MOST_NOTES]),
+            starts_at_index=self.starts_at_index,
+            robots=self.robots,
             out_of_budget=self.out_of_budget,
         )
 
@@ -139,14 +150,16 @@ class _Survey:
         """What the start page says about the site. It may itself be a sitemap or an llms.txt."""
         call = self._subcall(self.scope.start)
         call.offline = True  # The caller has just read it, so this is no request and needs no log row.
+        call.deadline = self.deadline
         try:
             start = await self._parsed(call, self.scope.start)
         except Refused:
             if self.scope.start.endswith(".gz"):  # It cannot be read as a page.
-                await self._read_tree(self.scope.start, _SITEMAP_FORMS, is_guess=True)
+                self.starts_at_index = await self._read_tree(self.scope.start, _SITEMAP_FORMS, is_guess=True)
             return Index(Form.NONE)
         self.language = start.language
         if start.form in (*_SITEMAP_FORMS, Form.LLMS):
+            self.starts_at_index = True
             self.tried.add(self.scope.start)
             await self._take_with_parts(start, depth=0)
         return start
@@ -169,14 +182,14 @@ class _Survey:
                     return self.scope.url.startswith(start.root) and not index.is_cut
         return False
 
-    async def _read_published(self, start: Index, named: list[str], *, wants_titles: bool) -> None:
+    async def _read_published(self, start: Index, named: list[str], *, is_generated: bool) -> None:
         top = f"{self.scope.origin}/"
         near = start.root if start.root.startswith(top) else self.scope.url
-        has_llms = not wants_titles or await self._read_tree(f"{near}llms.txt", (Form.LLMS,), is_guess=True)
+        has_llms = is_generated or await self._read_tree(f"{near}llms.txt", (Form.LLMS,), is_guess=True)
         for url in [] if self.has_sitemap else self._nearest_first(named[: MAX_FILES + 1]):
             with suppress(Refused):
                 await self._read_tree(urls.follow(urls.parse(top), url).url, _SITEMAP_FORMS, is_guess=False)
-        for folder in (near, top):
+        for folder in (near,) if is_generated else (near, top):
             if not self.has_sitemap:
                 await self._read_tree(f"{folder}sitemap.xml", _SITEMAP_FORMS, is_guess=True)
         if not has_llms:
@@ -237,7 +250,9 @@ class _Survey:
     def _may_read_more(self) -> bool:
         if self.out_of_budget or len(self.pages) >= MAX_PAGES:
             return False
-        if self.files_left <= 0:
+        if len(self.pages) > self.enough:
+            self.is_cut = True
+        elif self.files_left <= 0:
             self._cut("The site may have more index files than one call reads.")
         elif time.monotonic() >= self.deadline:
             self._cut("The time ran out before every index file was read. Call again to read on.")

@@ -25,6 +25,7 @@ from fetchway.search.reading import HitReader
 from fetchway.settings import Settings
 from fetchway.sites.crawling import Crawler
 from fetchway.sites.discovery import Discovery
+from fetchway.sites.mapping import Mapper
 from fetchway.sites.visiting import Visitor
 from fetchway.store import connect
 from fetchway.web.network import Network
@@ -40,6 +41,7 @@ class Components:
     usage: UsageReporter
     fetching: FetchPipeline
     searching: SearchPipeline
+    mapping: Mapper
 
     def __init__(self, settings: Settings) -> None:
         gateway_id = secrets.randbits(62)
@@ -69,6 +71,7 @@ class Components:
         )
         visitor, discovery = Visitor(self.fetching, self.log), Discovery(self.fetching, workers, self.log)
         self.crawler = Crawler(pages=self.fetching, visitor=visitor, discovery=discovery, log=self.log)
+        self.mapping = Mapper(visitor, discovery, workers, gates.repeats, gates.known_urls)
         local = LocalSearch(store, cache, workers, settings.cache_size)
         self.searching = SearchPipeline(
             gates=gates,

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from fetchway.calls.arguments import (
     Arguments,
     FetchArguments,
+    MapArguments,
     SearchArguments,
     TrustArguments,
     UsageArguments,
 )
 from fetchway.calls.context import Call
-from fetchway.results import Page, Results
+from fetchway.results import Page, Results, SiteMap
 from fetchway.settings import Settings
 from fetchway.tools import descriptions, rendering
 
@@ -67,6 +68,15 @@ SEARCH = Tool(
     positional="query",
     example={"query": "tide tables", "read": 2},
 )
+MAP = Tool(
+    name="map",
+    summary="List a site's pages, with their titles",
+    arguments=MapArguments,
+    result=SiteMap,
+    handler=lambda components: components.mapping.map,
+    positional="url",
+    example={"url": "https://example.com/docs/", "query": "retries", "limit": 20},
+)
 TRUST = Tool(
     name="trust",
     summary="Mark the URLs in a user's message as known to a run, for `known_urls_only`",
@@ -85,5 +95,5 @@ USAGE: Tool[UsageArguments, dict[str, Any]] = Tool(
     is_logged=False,
 )
 
-_ALL: list[Tool[Any, Any]] = [FETCH, SEARCH, TRUST, USAGE]
+_ALL: list[Tool[Any, Any]] = [FETCH, SEARCH, MAP, TRUST, USAGE]
 TOOLS = {tool.name: tool for tool in _ALL}

@@ -8,7 +8,7 @@ from fetchway.interfaces.cli.inputs import arguments_of, read_url_list, settings
 from fetchway.interfaces.cli.output import OK, REFUSED, UsageError, show, show_json, show_refusal, tell
 from fetchway.interfaces.cli.progress import Progress
 from fetchway.interfaces.cli.running import with_backend
-from fetchway.results import Page, Refusal, Results
+from fetchway.results import Page, Refusal, Results, SiteMap
 from fetchway.rules.text import one_line
 from fetchway.tools.rendering import render_hit
 from fetchway.tools.table import TOOLS
@@ -72,9 +72,18 @@ def call_once(options: Namespace) -> int:
         return REFUSED
     if isinstance(result, Results) and not options.json:
         _show_hits(result)
+    elif isinstance(result, SiteMap) and not options.json:
+        _show_map(result)
     else:
         show_json(result.to_dict())
     return OK
+
+
+def _show_map(site: SiteMap) -> None:
+    for link in site.links:
+        show(f"{link.url}\t{link.title}" if link.title else link.url)
+    for note in site.notes:
+        tell(f"[{note}]")
 
 
 def _show_hits(results: Results) -> None:

@@ -1,0 +1,119 @@
+"""`map`: a site's pages with their titles, from its index files and, where it must, its links."""
+
+import json
+from urllib.parse import unquote
+
+from fetchway.calls.arguments import MapArguments
+from fetchway.calls.context import Call, RequestMeter
+from fetchway.gates.known_urls import MOST_PER_RUN, KnownUrls
+from fetchway.gates.repeats import Repeats
+from fetchway.reading.tokens import estimate_tokens
+from fetchway.results import Code, Link, Page, Refusal, Refused, SiteMap
+from fetchway.rules import urls
+from fetchway.rules.money import to_usd
+from fetchway.sites.discovery import MAX_PAGES, Discovery
+from fetchway.sites.exploring import Exploration
+from fetchway.sites.listing import ListedPage
+from fetchway.sites.scope import Scope
+from fetchway.sites.visiting import Visitor
+from fetchway.workers.pool import WorkerPool
+
+_UNREADABLE = (Code.NO_CONTENT, Code.NEEDS_JAVASCRIPT, Code.UNSUPPORTED_TYPE, Code.TOO_LARGE)
+# A search index has seen the page's text, and its title too.
+_LABEL_WEIGHT = 0.3
+
+
+class Mapper:
+    def __init__(
+        self,
+        visitor: Visitor,
+        discovery: Discovery,
+        workers: WorkerPool,
+        repeats: Repeats,
+        known_urls: KnownUrls,
+    ) -> None:
+        self._visitor = visitor
+        self._discovery = discovery
+        self._workers = workers
+        self._repeats = repeats
+        self._known_urls = known_urls
+
+    async def map(self, call: Call, arguments: MapArguments) -> SiteMap:
+        target = urls.parse_asked(arguments.url)
+        call.url, call.domain, call.requests = target.url, target.host, RequestMeter()
+        if call.run:
+            await self._repeats.check(call, vars(arguments) | {"url": target.url})
+        start = await self._visitor.visit(call, target.url, max_age=arguments.max_age)
+        first = start.result
+        if isinstance(first, Refusal) and not _may_have_index(first, target.url):
+            raise Refused.from_dict(first.to_dict())
+        final = first.url if isinstance(first, Page) else target.url
+        scope = Scope.of(final, asked=target.url, links=(link.url for link in start.links))
+        # Reading stops a little early, which leaves time to rank what it found.
+        deadline = call.deadline - min(call.timeout / 5, 3.0)
+        enough = MAX_PAGES if arguments.query else arguments.limit
+        found = await self._discovery.discover(
+            call, scope, max_age=arguments.max_age, query=arguments.query, deadline=deadline, enough=enough
+        )
+        notes = list(found.notes)
+        if isinstance(first, Refusal):
+            if not found.pages:
+                raise Refused.from_dict((found.out_of_budget or first).to_dict())
+            if not found.starts_at_index:
+                notes.append(f"The start page gave no links. {first.reason.partition('. ')[0]}.")
+        elif first.stale:
+            notes.append(f"The start page is a stale copy from {first.fetched_at}.")
+        exploration = Exploration(
+            visitor=self._visitor,
+            call=call,
+            scope=scope,
+            found=found,
+            max_age=arguments.max_age,
+            deadline=deadline,
+            enough=enough,
+        )
+        pages = await exploration.pages(start)
+        notes += exploration.notes
+        if arguments.query:
+            pages = await self._ranked(call, scope, pages, arguments.query, notes)
+        if is_over := len(pages) > arguments.limit:
+            notes.append(f"The site has at least {len(pages):,} pages. Raise `limit` for more.")
+        links = tuple(
+            Link(url=page.url, title=page.title, modified=page.modified) for page in pages[: arguments.limit]
+        )
+        if self._known_urls.is_on:
+            await self._known_urls.add(call, [urls.digest(link.url) for link in links[: MOST_PER_RUN - 1]])
+        return SiteMap(
+            url=scope.url,
+            links=links,
+            truncated=is_over or found.is_cut or exploration.is_cut,
+            notes=tuple(notes),
+            cached=not call.requests.made,
+            tokens=estimate_tokens("\n".join(f"{link.url} {link.title or ''}" for link in links)),
+            cost_usd=to_usd(start.micro_usd + found.micro_usd + exploration.micro_usd),
+        )
+
+    async def _ranked(
+        self, call: Call, scope: Scope, pages: list[ListedPage], query: str, notes: list[str]
+    ) -> list[ListedPage]:
+        labels = [
+            (page.title or "", f"{unquote(page.url.removeprefix(scope.url))} {page.description}")
+            for page in pages
+        ]
+        try:
+            scores, _ = await self._workers.run(
+                call, "score_labels", json.dumps(labels).encode(), query=query
+            )
+        except Refused as refused:
+            notes.append(f"Titles and URLs were not compared with the query. {refused}")
+            scores = [0.0] * len(pages)
+        totals = [page.score + _LABEL_WEIGHT * score for page, score in zip(pages, scores, strict=True)]
+        if pages and not any(totals):
+            notes.append("Nothing known of the pages matches the query, so they are in the site's own order.")
+        return [pages[at] for at in sorted(range(len(pages)), key=lambda at: -totals[at])]
+
+
+def _may_have_index(refusal: Refusal, url: str) -> bool:
+    """An application's empty shell, or a folder with no page of its own, can still have a sitemap."""
+    is_bare_folder = url.endswith("/") and refusal.code == Code.HTTP_ERROR and refusal.status in (403, 404)
+    return is_bare_folder or refusal.code in _UNREADABLE

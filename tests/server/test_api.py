@@ -28,6 +28,14 @@ def test_search_reads_its_hits(searching, page):
     assert second["refusal"]["status"] == 404
 
 
+def test_map_lists_a_site_within_the_keys_domains(server, site, page):
+    site["/sitemap.xml"] = f"{page}\n{site.url('/moorings')}"
+    answer = server.holder("open").post("/v1/map", json={"url": page}).json()
+    assert [link["url"] for link in answer["links"]][:2] == [page, site.url("/moorings")]
+    narrow = server.holder("narrow", allow_domains=["example.com"])
+    assert narrow.post("/v1/map", json={"url": page}).json()["code"] == "blocked_domain"
+
+
 def test_trust_makes_a_url_known_to_one_run(serve, page):
     client = serve(known_urls_only=True).anyone
     assert client.post("/v1/trust", json={"text": f"Read {page}", "run": "a"}).json() == {"ok": True}

@@ -131,8 +131,8 @@ class Exploration:
     def _pass_over_leaves(self) -> None:
         kept = [candidate for candidate in self._queue if candidate.suspicion or not candidate.is_leaf]
         self.notes.append(
-            f"{len(self._queue) - len(kept):,} pages were not opened, since others like them linked to nothing "
-            "new. A page that only they link to is missing; a crawl would find it."
+            f"{len(self._queue) - len(kept):,} pages were not opened, since others like them linked to "
+            "nothing new. A page that only they link to is missing; a crawl would find it."
         )
         self._queue = sorted(kept)
 

@@ -199,6 +199,11 @@ def test_failures_and_a_spent_budget_are_reported(gateway, site):
     assert paths(result, site) == ["/", "/a", "/b", "/c"] and result.truncated and "500" in result.notes[0]
 
 
+def test_a_link_to_a_section_gives_no_title(web, site):
+    site["/"], site["/sitemap.xml"] = page("Home", "/a#part"), sitemap(site.url("/a"))
+    assert web.map(site.url()).links[1].title is None
+
+
 def test_nofollow_is_obeyed(gateway, site):
     site["/"], site["/a"] = page("Home", "/a", head='<meta name="robots" content="nofollow">'), page("A")
     assert paths(gateway().map(site.url()), site) == ["/"]

@@ -19,7 +19,7 @@ from fetchway.sites.visiting import Visit, Visitor
 MAX_OPENED = 300
 _AT_ONCE = 4
 # So many pages may add nothing before the rest are taken to add nothing. Each page that adds some earns more.
-_PATIENCE, _PATIENCE_EARNED = 8, 4
+_PATIENCE, _PATIENCE_EARNED, _MOST_PATIENCE = 8, 4, 40
 # So few are opened anyway.
 _FEW = 24
 _GONE = (Code.UNSUPPORTED_TYPE, Code.ROBOTS_DISALLOWED, Code.BLOCKED_DOMAIN, Code.TOO_MANY_REDIRECTS)
@@ -38,6 +38,7 @@ class _Candidate(NamedTuple):
 
     suspicion: int
     is_leaf: bool
+    depth: int
     # Spreads the first tries over the site, since neighbours on a page tend to be alike.
     lot: int
     url: str
@@ -75,7 +76,7 @@ class Exploration:
         for page in self.found.pages:
             self._pages.add(page)
         if not self.found.starts_at_index and isinstance(start.result, Page):
-            self._take(self.scope.start, start)
+            self._take(self.scope.start, start, depth=0)
         if self._must_follow():
             await self._follow()
         return sorted(self._pages, key=lambda page: self._suspicion.get(canonical(page.url), 0))
@@ -94,14 +95,15 @@ class Exploration:
         elif unlisted and len(listed) <= MAX_OPENED:
             for page in listed:
                 if not page.is_twin and canonical(page.url) not in self._met:
-                    self._enqueue(page.url, page.title or "", suspicion=0)
+                    self._enqueue(page.url, page.title or "", suspicion=0, depth=1)
         return bool(unlisted)
 
     async def _follow(self) -> None:
         opened = fruitful = fruitless = 0
         while self._queue:
             best = self._queue[0]
-            is_hopeless = fruitless >= _PATIENCE + _PATIENCE_EARNED * fruitful and len(self._queue) > _FEW
+            patience = min(_PATIENCE + _PATIENCE_EARNED * fruitful, _MOST_PATIENCE)
+            is_hopeless = fruitless >= patience and len(self._queue) > _FEW
             if self._has_enough(best):
                 break
             if is_hopeless and best.is_leaf and not best.suspicion:
@@ -114,7 +116,7 @@ class Exploration:
             while self._queue and len(batch) < _AT_ONCE and self._queue[0].suspicion == best.suspicion:
                 batch.append(heapq.heappop(self._queue))
             for candidate, visit in zip(batch, await asyncio.gather(*map(self._visit, batch)), strict=True):
-                adds_pages = self._take(candidate.url, visit)
+                adds_pages = self._take(candidate.url, visit, candidate.depth)
                 opened += 1
                 fruitful, fruitless = (fruitful + 1, 0) if adds_pages else (fruitful, fruitless + 1)
         if self._failures:
@@ -157,7 +159,7 @@ class Exploration:
         self.micro_usd += visit.micro_usd
         return visit
 
-    def _take(self, url: str, visit: Visit) -> bool:
+    def _take(self, url: str, visit: Visit, depth: int) -> bool:
         """Whether the page links to any that was not known."""
         page, suspicion = visit.result, self._suspicion.get(canonical(url), 0)
         if isinstance(page, Refusal):
@@ -182,11 +184,11 @@ class Exploration:
             self._drop(final)
         elif page.title and canonical(final) not in self._titled_by_index:
             self._pages.retitle(final, page.title)
-        # The text of a link to a section is not the page's title.
-        links = sorted(visit.links, key=lambda link: "#" in link.url)
-        return sum(self._add_link(link.url, link.text, final, suspicion) for link in links) > 0
+        return (
+            sum(self._add_link(link.url, link.text, final, suspicion, depth + 1) for link in visit.links) > 0
+        )
 
-    def _add_link(self, written: str, text: str, parent: str, suspicion: int) -> bool:
+    def _add_link(self, written: str, text: str, parent: str, suspicion: int, depth: int) -> bool:
         url, robots = self.scope.admit(written), self.found.robots
         if not url or is_asset(url) or (self.found.is_generated and _GENERATORS_OWN.search(url)):
             return False
@@ -195,12 +197,13 @@ class Exploration:
                 return False
             if robots and not robots.lets_model_read(url, self.scope.origin):
                 return False
-        title = None if _NO_TITLE.fullmatch(text) else text
+        # The text of a link to a section is not the page's title.
+        title = None if "#" in written or _NO_TITLE.fullmatch(text) else text
         if is_new := self._pages.add(ListedPage(url, title)):
-            self._enqueue(url, text, suspicion + _looks_endless(url, parent))
+            self._enqueue(url, text, suspicion + _looks_endless(url, parent), depth)
         return is_new
 
-    def _enqueue(self, url: str, text: str, suspicion: int) -> None:
+    def _enqueue(self, url: str, text: str, suspicion: int, depth: int) -> None:
         self._met.add(canonical(url))
         if suspicion:
             self._suspicion[canonical(url)] = suspicion
@@ -208,7 +211,7 @@ class Exploration:
         if not _DOCUMENT.search(path):
             below = f"/{path.removeprefix(self.scope.folder)}"
             is_leaf = not (_CONTENTS.search(below) or _CONTENTS.fullmatch(text.split(" of ")[-1]))
-            heapq.heappush(self._queue, _Candidate(suspicion, is_leaf, zlib.crc32(path.encode()), url))
+            heapq.heappush(self._queue, _Candidate(suspicion, is_leaf, depth, zlib.crc32(path.encode()), url))
 
     def _drop(self, url: str) -> None:
         self._pages.pop(url)

@@ -196,3 +196,18 @@ def test_a_provider_that_fails_while_a_list_waits_for_its_host_is_asked_no_more(
     pages = fetching(firecrawl, tavily).fetch_many([site.url("/a"), site.url("/b")])
     assert [page.source for page in pages] == ["tavily", "tavily"]
     assert (len(firecrawl.requests), outbound_calls(store)) == (1, 3)
+
+
+def test_a_provider_past_daily_usd_gives_way_to_a_free_fetcher(site, tavily, fetching, store):
+    web = fetching(tavily, "direct", daily_usd=0)
+    page = web.fetch(site.serve("/a", article()))
+    assert (page.source, page.cost_usd, outbound_calls(store)) == ("direct", 0, 1)
+    assert web.fetch(site.url("/missing")).status == 404
+
+
+def test_what_the_free_fetcher_cannot_read_is_not_held_against_a_caller_who_can_pay(site, tavily, fetching):
+    url = site.serve("/a", SHELL)
+    refusal = fetching(tavily, "direct", daily_usd=0).fetch(url)
+    assert refusal.code == "budget_exceeded"
+    assert "empty shell" in refusal.reason and "`daily_usd`" in refusal.reason
+    assert fetching(tavily, "direct").fetch(url).source == "tavily"

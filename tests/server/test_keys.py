@@ -1,5 +1,6 @@
 import json
 import re
+import time
 from pathlib import Path
 
 import pytest
@@ -43,6 +44,8 @@ def test_mistakes_with_keys_are_explained(keys, server):
     for arguments, status, cause in (
         (["create", "taken"], 1, "is in use"),
         (["revoke", "unknown"], 1, "No key named"),
+        (["update", "unknown", "--admin"], 1, "No key named"),
+        (["update", "taken"], 1, "Nothing to change"),
         (["create", "<b>"], 2, "letters, digits"),
         (["create", "new", "--daily-usd=-1"], 2, "daily_usd"),
         (["create", "new", "--allow-domains", "example.com/docs"], 2, "not a domain"),
@@ -113,3 +116,23 @@ def test_a_name_can_be_given_a_new_key_and_keeps_its_day_s_use(server, site, pag
     fetch(server.holder("agent", daily_budget=1), page)
     server.revoke("agent")
     assert fetch(server.holder("agent", daily_budget=1), site.url("/next"))["code"] == "budget_exceeded"
+
+
+@pytest.mark.both_engines
+def test_an_update_changes_only_what_is_given_and_reaches_a_running_server(keys, server, site):
+    key = keys("create", "crew", "--daily-budget", 0, "--daily-tokens", 900, "--admin").stdout.strip()
+    client, url = server.client(key), site.serve("/tides", article())
+
+    def outcome():
+        return client.post("/v1/fetch", json={"url": url}).json().get("code", "ok")
+
+    assert outcome() == "budget_exceeded"
+    changed = json.loads(keys("update", "crew", "--daily-budget", "none", "--json").stdout)
+    assert (changed["daily_budget"], changed["daily_tokens"], changed["admin"]) == (None, 900, True)
+    time.sleep(1)
+    assert outcome() == "ok"
+    shown = keys("update", "crew", "--block-domains", "127.0.0.1", "--no-admin").stdout
+    assert shown.splitlines()[1].split()[:7] == ["crew", "active", "-", "-", "900", "-", "127.0.0.1"]
+    time.sleep(1)
+    assert outcome() == "blocked_domain"
+    assert json.loads(keys("update", "crew", "--block-domains", "", "--json").stdout)["block_domains"] == []

@@ -13,7 +13,7 @@ from fetchway.results import Code, Refused
 from fetchway.rules.days import iso
 from fetchway.rules.domains import DomainLists
 from fetchway.rules.urls import digest
-from fetchway.settings.values import Amount, Count, Domains
+from fetchway.settings.values import Amount, Count, Domains, MaybeNone
 from fetchway.store import keys
 from fetchway.store.engine import Engine
 from fetchway.store.keys import KeyRow
@@ -28,9 +28,9 @@ def _name(value: str) -> str:
 class KeyArguments(Arguments):
     name: Annotated[str, Field(max_length=64), AfterValidator(_name)]
     admin: bool = False
-    daily_budget: Count | None = None
-    daily_usd: Amount | None = None
-    daily_tokens: Count | None = None
+    daily_budget: Annotated[Count | None, MaybeNone] = None
+    daily_usd: Annotated[Amount | None, MaybeNone] = None
+    daily_tokens: Annotated[Count | None, MaybeNone] = None
     allow_domains: Domains = ()
     block_domains: Domains = ()
 
@@ -57,25 +57,44 @@ async def create(store: Engine, given: Mapping[str, Any]) -> str:
     return key
 
 
+async def update(store: Engine, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Changes what is given beside `name`, and returns the key as `listing` does. None lifts a limit."""
+    wanted = KeyArguments.checked(given)
+    columns = wanted.model_dump() | {
+        "admin": int(wanted.admin),
+        "allow_domains": ",".join(wanted.allow_domains),
+        "block_domains": ",".join(wanted.block_domains),
+    }
+    changes = {name: value for name, value in columns.items() if name in given and name != "name"}
+    if not changes:
+        raise Refused(Code.INVALID_REQUEST, "Nothing to change. Give a limit, such as --daily-budget 500.")
+    if not (row := await store.write(keys.update(wanted.name, changes))):
+        raise _not_in_use(wanted.name)
+    return _described(row)
+
+
 async def revoke(store: Engine, name: str) -> None:
     if not await store.write(keys.revoke(name, iso(store.now()))):
-        raise Refused(
-            Code.INVALID_REQUEST, f"No key named {name!r} is in use. `fetchway keys list` shows them."
-        )
+        raise _not_in_use(name)
+
+
+def _not_in_use(name: str) -> Refused:
+    return Refused(Code.INVALID_REQUEST, f"No key named {name!r} is in use. `fetchway keys list` shows them.")
 
 
 async def listing(store: Engine) -> list[dict[str, Any]]:
-    shown = []
-    for row in await keys.every(store):
-        lists = _domain_lists(row)
-        described = row._asdict() | {
-            "admin": bool(row.admin),
-            "allow_domains": lists.allow,
-            "block_domains": lists.block,
-        }
-        del described["digest"]
-        shown.append(described)
-    return shown
+    return [_described(row) for row in await keys.every(store)]
+
+
+def _described(row: KeyRow) -> dict[str, Any]:
+    lists = _domain_lists(row)
+    described = row._asdict() | {
+        "admin": bool(row.admin),
+        "allow_domains": lists.allow,
+        "block_domains": lists.block,
+    }
+    del described["digest"]
+    return described
 
 
 def digest_of(key: str) -> str:

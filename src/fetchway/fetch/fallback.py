@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from fetchway.fetch.converter import UNREADABLE
+from fetchway.gates.budgets import PastDailyUsd
 from fetchway.gates.circuit_breaker import all_failed
 from fetchway.providers.base import ProviderFailure
 from fetchway.results import Code, Refused
@@ -14,6 +15,7 @@ class Fallback:
     def __init__(self, names: Sequence[str]) -> None:
         self._names = names
         self._failures: list[Refused | ProviderFailure] = []
+        self._unaffordable: PastDailyUsd | None = None
 
     def __iter__(self) -> Iterator[str]:
         for name in self._names:
@@ -28,6 +30,9 @@ class Fallback:
                 yield name
 
     def record(self, name: str, failure: Refused | ProviderFailure) -> None:
+        if isinstance(failure, PastDailyUsd):
+            self._unaffordable = failure
+            return
         if isinstance(failure, ProviderFailure):
             failure = failure.target or failure
         elif name != "browser" and (earlier := self._last_of_page()):
@@ -36,7 +41,13 @@ class Fallback:
         self._failures.append(failure)
 
     def refusal(self) -> Refused:
-        if isinstance(last := self._failures[-1], Refused):
+        last = self._failures[-1] if self._failures else None
+        if self._unaffordable and (not isinstance(last, Refused) or _another_may_succeed(last)):
+            # The provider might have had the page, so this must not be remembered for callers who can pay.
+            refusal = self._unaffordable.refusal
+            causes = [f"{_cause(failure).rstrip('.')}." for failure in self._failures]
+            return Refused(refusal.code, " ".join([*causes, refusal.reason]), retry_after=refusal.retry_after)
+        if isinstance(last, Refused):
             return last
         cooldowns = [failure.cooldown for failure in self._failures if isinstance(failure, ProviderFailure)]
         return all_failed([_cause(failure) for failure in self._failures], cooldowns)

@@ -37,6 +37,10 @@ class Bill:
     micro_usd: int = 0
 
 
+class PastDailyUsd(Refused):
+    """The price is more than is left, so something cheaper may still be afforded."""
+
+
 class BudgetGate:
     def __init__(self, settings: Settings, store: Engine) -> None:
         self._settings = settings
@@ -113,7 +117,8 @@ class BudgetGate:
             left = max(to_micro(limits.usd) - used.micro_usd, 0)
             if wanted.micro_usd > left:
                 price = f"${to_usd(left):g} is left, and this call may cost ${to_usd(wanted.micro_usd):g}"
-                raise self._exceeded(account, f"`daily_usd` of ${limits.usd:g} is used up ({price})")
+                what = f"`daily_usd` of ${limits.usd:g} is used up ({price})"
+                raise self._exceeded(account, what, kind=PastDailyUsd)
         if wanted.tokens and limits.tokens is not None and used.tokens + wanted.tokens > limits.tokens:
             left = max(limits.tokens - used.tokens, 0)
             state = (
@@ -123,11 +128,15 @@ class BudgetGate:
             raise self._exceeded(account, f"`daily_tokens` of {limits.tokens:,} {state}", advice)
 
     def _exceeded(
-        self, account: Account, what: str, advice: str = "Cached pages are still served; answer"
+        self,
+        account: Account,
+        what: str,
+        advice: str = "Cached pages are still served; answer",
+        kind: type[Refused] = Refused,
     ) -> Refused:
         now, timezone = self._store.now(), self._settings.timezone
         wait = day_of(now, timezone).ends_at - now
-        return Refused(
+        return kind(
             Code.BUDGET_EXCEEDED,
             f"{'This key' if account.owner else 'The gateway'}'s {what}; it resets at midnight {timezone}, "
             f"in {in_words(wait)}. {advice} with what you have.",

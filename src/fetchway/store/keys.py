@@ -1,5 +1,6 @@
 """The server's keys. Only a digest of each is kept, and a revoked key's row stays."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from fetchway.store.engine import Engine, Transaction, execute, insert_into
@@ -38,6 +39,19 @@ def add(key: KeyRow) -> Transaction[bool]:
     """False if a key in use has the name."""
     sql = insert_into("api_keys", KeyRow._fields) + " ON CONFLICT DO NOTHING RETURNING 1"
     return bool((yield from execute(sql, *key)))
+
+
+def update(name: str, changes: Mapping[str, object]) -> Transaction[KeyRow | None]:
+    """Sets those of `changes` that are columns, and no others, so two updates cannot undo each other."""
+    columns = [column for column in KeyRow._fields if column in changes]
+    assignments = ", ".join(f"{column} = ${number}" for number, column in enumerate(columns, 2))
+    rows = yield from execute(
+        f"UPDATE api_keys SET {assignments} WHERE name = $1 AND revoked_at IS NULL "
+        f"RETURNING {', '.join(KeyRow._fields)}",
+        name,
+        *(changes[column] for column in columns),
+    )
+    return KeyRow(*rows[0]) if rows else None
 
 
 def revoke(name: str, at: str) -> Transaction[bool]:

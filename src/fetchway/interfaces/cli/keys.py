@@ -1,6 +1,7 @@
 """The command `keys`."""
 
 from argparse import Namespace
+from typing import Any
 
 from fetchway.admin import keys
 from fetchway.interfaces.cli import output
@@ -20,33 +21,23 @@ def create(options: Namespace) -> int:
     return OK
 
 
+def update(options: Namespace) -> int:
+    given = arguments_of(options, keys.KeyArguments)
+    key = with_store(settings_of(options).store, lambda store: keys.update(store, given))
+    if options.json:
+        show_json(key)
+    else:
+        _show_keys([key])
+    return OK
+
+
 def show(options: Namespace) -> int:
     listed = with_store(settings_of(options).store, keys.listing)
     if options.json:
         for key in listed:
             show_json(key)
     elif listed:
-        rows = [
-            (
-                key["name"],
-                "revoked" if key["revoked_at"] else "admin" if key["admin"] else "active",
-                *(key[limit] for limit in ("daily_budget", "daily_usd", "daily_tokens")),
-                *(",".join(key[domains]) or None for domains in ("allow_domains", "block_domains")),
-                key["created_at"][:10],
-            )
-            for key in listed
-        ]
-        header = (
-            "Name",
-            "State",
-            "Calls a day",
-            "USD a day",
-            "Tokens a day",
-            "Allowed",
-            "Blocked",
-            "Created",
-        )
-        show_table(header, rows, text_columns=(0, 1, 5, 6, 7))
+        _show_keys(listed)
     else:
         tell("There are no keys. `fetchway keys create NAME` makes one.")
     return OK
@@ -59,3 +50,18 @@ def revoke(options: Namespace) -> int:
     else:
         output.show(f"Revoked {options.name}.")
     return OK
+
+
+def _show_keys(listed: list[dict[str, Any]]) -> None:
+    rows = [
+        (
+            key["name"],
+            "revoked" if key["revoked_at"] else "admin" if key["admin"] else "active",
+            *(key[limit] for limit in ("daily_budget", "daily_usd", "daily_tokens")),
+            *(",".join(key[domains]) or None for domains in ("allow_domains", "block_domains")),
+            key["created_at"][:10],
+        )
+        for key in listed
+    ]
+    header = ("Name", "State", "Calls a day", "USD a day", "Tokens a day", "Allowed", "Blocked", "Created")
+    show_table(header, rows, text_columns=(0, 1, 5, 6, 7))

@@ -104,12 +104,19 @@ def _add_keys(commands: Any) -> None:
     create = _command(
         keys, "create", "keys.create", "make a key, and print it this once", settings=_STORE_ONLY
     )
-    create.add_argument("name", metavar="NAME")
-    create.add_argument("--admin", action="store_true", help="sees everyone's usage and log")
-    for name in ("daily_budget", "daily_usd", "daily_tokens", "allow_domains", "block_domains"):
-        _add_flag(
-            create, name, name, f"this key's own {name}, inside the gateway's", is_list="domains" in name
+    summary = "change a key's limits; `none` lifts a budget, and an empty list a domain list"
+    update = _command(keys, "update", "keys.update", summary, settings=_STORE_ONLY)
+    for command in (create, update):
+        command.add_argument("name", metavar="NAME")
+        command.add_argument(
+            "--admin",
+            action="store_true" if command is create else argparse.BooleanOptionalAction,
+            default=argparse.SUPPRESS,
+            help="sees everyone's usage and log",
         )
+        for name in ("daily_budget", "daily_usd", "daily_tokens", "allow_domains", "block_domains"):
+            meaning = f"this key's own {name}, inside the gateway's"
+            _add_flag(command, name, name, meaning, is_list="domains" in name)
     _command(keys, "list", "keys.show", "every key, with its limits", settings=_STORE_ONLY)
     revoke = _command(keys, "revoke", "keys.revoke", "stop a key from working", settings=_STORE_ONLY)
     revoke.add_argument("name", metavar="NAME")

@@ -3,8 +3,9 @@ from pathlib import Path
 import pytest
 
 from fetchway.store import transfer
+from tests.serving import served
 from tests.site import article
-from tests.support import command, query
+from tests.support import LOCAL_FLAGS, command, query, wait_until
 
 pytestmark = pytest.mark.both_engines
 
@@ -18,6 +19,11 @@ def source(gateway, site, tmp_path):
         web.fetch(site.url("/missing"))
         web.search("tides")
         web.trust("https://example.com/", run="a")
+    with served("--store", path, *LOCAL_FLAGS, "--offline") as client:
+        job = client.post("/v1/crawl", json={"url": site.url("/tides"), "limit": 1}).json()
+        assert client.get(f"/v1/crawl/{job['id']}?wait=30").json()["succeeded"] == 1
+        wait_until(lambda: query(path, "SELECT 1 FROM calls WHERE tool = 'crawl'"))
+        wait_until(lambda: query(path, "SELECT 1 FROM jobs WHERE state = 'completed'"))
     assert command("keys", "create", "crew", "--store", path).returncode == 0
     return path
 
@@ -36,7 +42,7 @@ def test_a_store_moves_whole_and_its_source_is_untouched(source, store, gateway,
         assert web.fetch(site.serve("/more", article("More tides"))).ok
         assert web.fetch(site.url("/over")).code == "budget_exceeded"
         assert len(web.search("tides").hits) == 2
-    assert query(store, "SELECT count(*) FROM calls") == [(7,)]
+    assert query(store, "SELECT count(*) FROM calls") == [(8,)]
 
 
 def test_no_table_is_forgotten(source):

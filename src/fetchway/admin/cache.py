@@ -8,7 +8,7 @@ from fetchway.rules.days import iso
 from fetchway.settings import Settings
 from fetchway.settings.model import mask_password
 from fetchway.settings.values import domain
-from fetchway.store import cache, failures, hosts
+from fetchway.store import cache, failures, hosts, jobs
 from fetchway.store.engine import Engine
 
 _GROUPS = {
@@ -32,17 +32,20 @@ async def stats(settings: Settings, store: Engine) -> dict[str, Any]:
 
 
 async def purge(store: Engine, what: str | None) -> int:
-    """Removes a URL, a domain with its subdomains, or everything. Budgets and the log stay."""
+    """Removes a URL, a domain with its subdomains, or everything, in jobs too. Budgets and the log stay."""
     removed = 0
     if what is None:
         while batch := await store.write(cache.forget_some()):
             removed += batch
+        while await store.write(jobs.purge_some()):
+            pass
         await store.write(hosts.forget_all())
     elif "/" in what:
         removed = await _purge_url(store, urls.parse(what))
     else:
         try:
             removed = await store.write(cache.forget_domain(domain(what)))
+            await store.write(jobs.purge_domain(domain(what)))
         except ValueError as error:
             raise Refused(Code.INVALID_REQUEST, f"{error}.") from None
     await store.write(failures.forget_all())
@@ -51,9 +54,11 @@ async def purge(store: Engine, what: str | None) -> int:
 
 async def _purge_url(store: Engine, target: urls.Target) -> int:
     """Follows redirects, since the page at their end is what the URL gave."""
-    removed = 0
+    removed, keys = 0, {target.key}
     while entry := (await cache.find(store, target.key))[0]:
         removed += await store.write(cache.forget(target.key))
         if entry.kind in cache.REDIRECT_KINDS:
             target = urls.parse(entry.url)
+            keys.add(target.key)
+    await store.write(jobs.purge_pages(keys, target.url))
     return removed + await store.write(cache.forget_opened(target.key, target.url))

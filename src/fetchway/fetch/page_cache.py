@@ -28,6 +28,8 @@ from fetchway.workers.pool import Deferred
 
 logger = logging.getLogger("fetchway")
 
+MAY_NOT_BE_KEPT = "it may not be kept"
+
 # To judge the size of a job from its compressed source.
 _USUAL_COMPRESSION = 6
 
@@ -184,7 +186,7 @@ class PageCache:
         try:
             if not self._policy.may_store(hop, download, entry):
                 await self.forget(hop.target)
-                return "it may not be kept"
+                return MAY_NOT_BE_KEPT
             if download.not_modified:
                 await self._store.write(cache.renew(entry))
             elif not await self._store.write(cache.save(entry, source, text, self._cache_size)):

@@ -48,6 +48,8 @@ class Steering:
     # Given the URLs in scope of one page or of the index files, returns those to read. May raise `Refused`.
     select: Callable[[list[str]], Awaitable[list[str]]] | None = None
     full: bool = False
+    # Given the URL that was asked for. A result that the surface will drop is not counted as tokens returned.
+    is_unwanted: Callable[[str, Page], bool] | None = None
     # Called just before each result, with the URL that was asked for and how many are expected in all.
     observe: Callable[[str, Visit, int], None] | None = None
 
@@ -224,8 +226,8 @@ class Crawl:
             changed = freshness.changed_at(self._modified.get(canonical(stop.url)))
             walk = Walk(is_known=True, follows=self._covers, changed=changed)
         visit = await visitor.read(call, wanted, walk)
-        # Without the copy, which holds the page's source.
-        read = _Read(number, stop, call, 0, visit._replace(copy=None))
+        facts = visit.copy and visit.copy._replace(text=None, source=None)  # Those two may be large.
+        read = _Read(number, stop, call, 0, visit._replace(copy=facts))
         if self._steering.urls is not None:
             return read
         assert isinstance(visit.result, Page)
@@ -321,7 +323,10 @@ class Crawl:
         if read.text_digest:
             self._texts_delivered.add(read.text_digest)
         try:
-            if isinstance(result, Page):
+            is_unwanted = self._steering.is_unwanted
+            if isinstance(result, Page) and is_unwanted and is_unwanted(read.stop.url, result):
+                read.call.tool = "read"
+            elif isinstance(result, Page):
                 await self._crawler.pages.gates.budgets.charge_tokens(read.call, result.tokens)
         except Refused as refused:
             result = refusal_for(refused, read.call)

@@ -27,6 +27,11 @@ async def find(store: Engine, digest: str) -> KeyRow | None:
     return KeyRow(*rows[0]) if rows else None
 
 
+async def digest_in_use(store: Engine, name: str) -> str:
+    rows = await store.read("SELECT digest FROM api_keys WHERE name = $1 AND revoked_at IS NULL", name)
+    return rows[0][0] if rows else ""
+
+
 async def ever_made(store: Engine) -> bool:
     return bool(await store.read("SELECT 1 FROM api_keys LIMIT 1"))
 

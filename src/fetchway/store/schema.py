@@ -94,6 +94,25 @@ _WORD_INDEX: dict[Dialect, list[str]] = {
 }
 
 
+_JOB_TABLES = """
+CREATE TABLE jobs (
+    id TEXT PRIMARY KEY, owner TEXT NOT NULL, key_digest TEXT NOT NULL, kind TEXT NOT NULL, url TEXT NOT NULL,
+    offline INTEGER NOT NULL, plan_digest TEXT NOT NULL, created_at DOUBLE PRECISION NOT NULL,
+    changed_at DOUBLE PRECISION NOT NULL, state TEXT NOT NULL, failure TEXT NOT NULL, listed INTEGER NOT NULL,
+    pages INTEGER NOT NULL, size BIGINT NOT NULL, holder BIGINT NOT NULL,
+    leased_until DOUBLE PRECISION NOT NULL, attempts INTEGER NOT NULL
+);
+CREATE INDEX jobs_by_owner ON jobs (owner);
+CREATE INDEX jobs_to_run ON jobs (created_at) WHERE state = 'running';
+CREATE TABLE job_plans (job TEXT PRIMARY KEY REFERENCES jobs ON DELETE CASCADE, plan TEXT NOT NULL);
+CREATE TABLE job_results (
+    job TEXT NOT NULL REFERENCES jobs ON DELETE CASCADE, number INTEGER NOT NULL, marks TEXT NOT NULL,
+    is_page INTEGER NOT NULL, key TEXT NOT NULL, url TEXT NOT NULL, host TEXT NOT NULL, size BIGINT NOT NULL,
+    zstd {bytes}, PRIMARY KEY (job, number), UNIQUE (job, marks)
+)
+"""
+
+
 def _first_tables(dialect: Dialect) -> list[str]:
     return [*_TABLES.format_map(_TYPES[dialect]).split(";"), *_WORD_INDEX[dialect]]
 
@@ -119,6 +138,7 @@ def _second_format(dialect: Dialect) -> list[str]:
             number INTEGER NOT NULL, text {_TYPES[dialect]["bytes"]} NOT NULL,
             PRIMARY KEY (key, variant, number)
         )""",
+        *_JOB_TABLES.format_map(_TYPES[dialect]).split(";"),
     ]
 
 

@@ -8,10 +8,10 @@ from fetchway.store.engine import Dialect, Many, Transaction, execute, insert_in
 # Parents come before their children. Leases stay behind with the processes that hold them.
 TABLES = (
     *("cache", "bodies", "renditions", "text_chunks", "scanned_pages", "page_words", "failures", "hosts"),
-    *("spending", "calls", "totals", "api_keys", "known_urls"),
+    *("spending", "calls", "totals", "api_keys", "known_urls", "jobs", "job_plans", "job_results"),
 )
 _NUMBERED = ("page_words", "calls")
-_LARGE_ROWS = ("bodies", "renditions", "text_chunks", "page_words")
+_LARGE_ROWS = ("bodies", "renditions", "text_chunks", "page_words", "job_plans", "job_results")
 
 
 def copy_from(source: sqlite3.Connection, dialect: Dialect) -> Transaction[dict[str, int]]:

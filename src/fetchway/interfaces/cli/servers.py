@@ -16,7 +16,7 @@ def mcp(options: Namespace) -> int:
 
 def serve(options: Namespace) -> int:
     settings = settings_of(options)
-    for module in ("fastapi", "httptools", "jinja2", "prometheus_client", "uvicorn"):
+    for module in ("fastapi", "httptools", "jinja2", "prometheus_client", "re2", "uvicorn"):
         require(module, "server", "`fetchway serve`")
     from fetchway.interfaces.http.listening import listen
 

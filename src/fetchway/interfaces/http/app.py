@@ -1,12 +1,15 @@
 """The application: every route, behind the guard."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
 from fastapi import Request, Response
 from starlette.exceptions import HTTPException
 
 from fetchway._version import __version__
 from fetchway.accounting import usage
 from fetchway.backends.local import LocalBackend
-from fetchway.interfaces.http import api, compatible, dashboard, mcp_route
+from fetchway.interfaces.http import api, compatible, dashboard, job_routes, mcp_route
 from fetchway.interfaces.http.access import Access
 from fetchway.interfaces.http.framework import App
 from fetchway.interfaces.http.guard import HEALTH, Gatekeeper, visit_of
@@ -14,13 +17,25 @@ from fetchway.interfaces.http.limits import Limits
 from fetchway.interfaces.http.metrics import Metrics
 from fetchway.interfaces.http.replies import Rejected, json_response
 from fetchway.interfaces.http.shapes import GUARD_RESPONSES, Done
+from fetchway.jobs.service import Jobs
 from fetchway.results import Code, Refusal, Refused
 
 _PROMETHEUS_TEXT = "text/plain; version=0.0.4; charset=utf-8"
 
 
 def build(backend: LocalBackend, limits: Limits, *, needs_key: bool = False) -> Gatekeeper:
+    jobs = Jobs(backend, limits.jobs)
+
+    @asynccontextmanager
+    async def running_jobs(_: App) -> AsyncIterator[dict[str, Jobs]]:
+        jobs.open()
+        try:
+            yield {"jobs": jobs}
+        finally:
+            await jobs.close()
+
     app = App(
+        lifespan=running_jobs,
         title="fetchway",
         summary="The search and fetch layer for LLM agents.",
         version=__version__,
@@ -37,6 +52,7 @@ def build(backend: LocalBackend, limits: Limits, *, needs_key: bool = False) -> 
     guard = Gatekeeper(app, access, limits, metrics.count_rejection)
 
     api.add_routes(app, backend)
+    job_routes.add_routes(app, jobs)
     mcp_route.add_routes(app, backend)
     compatible.add_routes(app, backend)
     dashboard.add_routes(app, backend, access)

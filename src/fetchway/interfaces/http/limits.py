@@ -1,6 +1,8 @@
 """What one client may ask of the server."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from fetchway.jobs.limits import JobLimits
 
 MOST_URLS_IN_A_BATCH = 20
 
@@ -16,3 +18,4 @@ class Limits:
     in_flight: int = 256
     # One busy key leaves room for the others.
     in_flight_per_key: int = 192
+    jobs: JobLimits = field(default_factory=JobLimits)

@@ -46,6 +46,12 @@ class Server(uvicorn.Server):
         if self.greeting:
             print(self.greeting, file=sys.stderr, flush=True)
 
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Jobs stop first, since uvicorn would wait for the requests that are waiting for them."""
+        if jobs := self.lifespan.state.get("jobs"):
+            await jobs.close()
+        await super().shutdown(sockets)
+
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         """uvicorn's own raises the signal again, which would end the process with the log unwritten."""
         self.force_exit = self.should_exit and sig == signal.SIGINT

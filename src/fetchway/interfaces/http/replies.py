@@ -16,7 +16,10 @@ from fetchway.results import Code, Page, Refusal
 # Knowing the types beforehand halves the time to write a page with an outline.
 _write_page = TypeAdapter(Page).serializer.to_json
 
-FIRECRAWL_V1 = re.compile(r"/v1/(?:scrape|search|map|crawl|batch|extract|deep-research|llmstxt|team)(?:/|$)")
+# Search, map and crawl are our own paths too, and answer 404 only to a body with Firecrawl's `origin`.
+FIRECRAWL_V1 = re.compile(
+    r"/v1/(?:(?:search|map|crawl)$|(?:scrape|batch|extract|deep-research|llmstxt|team)\b)"
+)
 _USE_V2 = "Of Firecrawl's API, fetchway serves only v2: use the `Firecrawl` client, without `.v1`."
 
 

@@ -1,0 +1,1 @@
+"""Crawls and batches that a server runs in the background, and keeps in its store."""

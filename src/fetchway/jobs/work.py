@@ -1,0 +1,147 @@
+"""Carrying out a plan with the crawler."""
+
+from collections.abc import AsyncGenerator, Set
+from contextlib import aclosing
+from dataclasses import replace
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from fetchway.backends.base import CallRequest
+from fetchway.backends.local import LocalBackend
+from fetchway.calls.context import Caller
+from fetchway.fetch.page_cache import MAY_NOT_BE_KEPT
+from fetchway.jobs.patterns import UrlFilter
+from fetchway.jobs.plans import Plan
+from fetchway.jobs.records import Listed
+from fetchway.results import Code, Page, Refusal, Refused
+from fetchway.rules import urls
+from fetchway.sites.crawling import Steering
+from fetchway.sites.scope import Scope
+from fetchway.sites.visiting import Visit
+from fetchway.tools.table import FETCH
+
+_MOST_RESULTS = 10_000
+_WHOLE_TEXT = 10**9
+
+
+class Found(NamedTuple):
+    listed: Listed
+    # Words of which at least one is the same if this result comes again.
+    marks: str
+    cache_key: str
+    may_be_kept: bool
+
+
+class LinkChooser:
+    """Applies a plan's rules to the links of one page after another."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self.filter = UrlFilter(plan.patterns)
+        self._chosen: dict[str, str] = {}
+
+    def scope(self, scope: Scope) -> Scope:
+        self._chosen[self._page_of(scope.start)] = scope.start
+        path = urlsplit(scope.start).path
+        if self._plan.reach == "host":
+            return replace(scope, folder="/")
+        if self._plan.reach == "below" and "." not in path.rpartition("/")[2]:
+            return replace(scope, folder=f"{path.rstrip('/')}/")
+        return scope
+
+    async def select(self, links: list[str]) -> list[str]:
+        passing, breadth = await self.filter.passing(links), self._plan.breadth
+        if not (breadth or self._plan.ignores_queries):
+            return passing
+        before, selected = len(self._chosen), []
+        for url in passing:
+            if not breadth or len(self._chosen) - before < breadth:
+                self._chosen.setdefault(self._page_of(url), url)
+            if self._chosen.get(self._page_of(url)) == url:
+                selected.append(url)
+        return selected
+
+    def _page_of(self, url: str) -> str:
+        return url.partition("?")[0] if self._plan.ignores_queries else url
+
+
+async def results_of(
+    backend: LocalBackend, plan: Plan, caller: Caller, earlier: Set[str] = frozenset(), age: float = 0
+) -> AsyncGenerator[Found, None]:
+    """Raises `Refused` for what cuts the crawl short, such as a budget.
+
+    `earlier` has the marks of the results of the last `age` seconds, which neither come nor count again.
+    """
+    had = {mark for marks in earlier for mark in marks.split()}
+    chooser, arguments, left = LinkChooser(plan), plan.arguments, plan.arguments.limit - len(earlier)
+    unread = [url for url in plan.batch if _mark(url) not in had]
+    if left <= 0 or (plan.batch and not unread):
+        return
+    start = urls.parse_asked(arguments.url).with_route
+    hides_start = plan.filters_start and not await chooser.filter.passing([start])
+    observed: list[tuple[str, Visit]] = []
+
+    def is_unwanted(asked: str, result: Page | Refusal) -> bool:
+        is_hidden = hides_start and asked == start and result.ok
+        return is_hidden or bool(had and not plan.batch and had.intersection(_marks(asked, result)))
+
+    given = arguments.model_dump() | {"limit": min(arguments.limit + hides_start, _MOST_RESULTS)}
+    if earlier and arguments.max_age is not None:
+        given["max_age"] = arguments.max_age + age
+    if not plan.gives_text:
+        given["max_length"] = 1
+    steering = Steering(
+        urls=unread or None,
+        sitemaps=plan.sitemaps,
+        scope=chooser.scope,
+        select=chooser.select,
+        full=plan.full,
+        is_unwanted=is_unwanted,
+        observe=lambda asked, visit, _: observed.append((asked, visit)),
+    )
+    async with aclosing(backend.crawl(given, caller, steering=steering)) as crawl:
+        async for result in crawl:
+            if not observed:
+                raise Refused.from_dict(result.to_dict())
+            asked, visit = observed.pop()
+            if is_unwanted(asked, result):
+                continue
+            listed, marks = Listed(asked, result), " ".join(_marks(asked, result))
+            if isinstance(result, Page) and (copy := visit.copy):
+                if plan.gives_source:
+                    is_findable = not (copy.entry.opened_by or copy.not_stored)
+                    listed = await _with_source(backend, plan, caller, listed, is_findable)
+                cache_key = copy.entry.opened_by or copy.entry.key
+                yield Found(listed, marks, cache_key, copy.not_stored != MAY_NOT_BE_KEPT)
+            else:
+                yield Found(listed, marks, "", may_be_kept=True)
+            if not (left := left - 1):
+                return
+
+
+async def _with_source(
+    backend: LocalBackend, plan: Plan, caller: Caller, listed: Listed, is_findable: bool
+) -> Listed:
+    url = listed.result.url if is_findable else listed.asked
+    given = {"url": url, "raw": True, "max_length": _WHOLE_TEXT, "run": plan.arguments.run}
+    request = CallRequest(FETCH.name, given, caller, queued=True, offline=is_findable)
+    source = (await backend.serve(request)).result
+    if isinstance(source, Page):
+        return replace(listed, source=source.text)
+    if source.code == Code.BUDGET_EXCEEDED:
+        raise Refused.from_dict(source.to_dict())
+    return replace(listed, result=source)
+
+
+def _marks(asked: str, result: Page | Refusal) -> list[str]:
+    """Which of a page's addresses is read first may differ from one attempt to the next."""
+    marks = [_mark(asked)]
+    if isinstance(result, Page):
+        marks.append(_mark(f"at {result.url}#{asked.partition('#')[2]}"))
+        if not result.truncated:
+            marks.append(_mark(f"{result.title}\n{result.text}"))
+    return marks
+
+
+def _mark(text: str) -> str:
+    return urls.digest(text)[:20]

@@ -23,7 +23,8 @@ def test_both_gateways_have_the_same_methods():
     names = [name for name in vars(AsyncGateway) if not name.startswith("_")]
     assert sorted(names) == sorted(name for name in vars(Gateway) if not name.startswith("_"))
     for name in names:
-        assert inspect.signature(getattr(Gateway, name)) == inspect.signature(getattr(AsyncGateway, name))
+        blocking, awaited = (inspect.signature(getattr(kind, name)) for kind in (Gateway, AsyncGateway))
+        assert str(blocking) == str(awaited).replace("AsyncIterator", "Iterator")
         assert not inspect.iscoroutinefunction(getattr(Gateway, name))
 
 

@@ -113,7 +113,11 @@ async def compare(sides: dict[str, Callable[[], Awaitable[None]]], before_round:
     medians = {name: statistics.median(microseconds) for name, microseconds in timings.items()}
     for name, median in medians.items():
         print(f"{name}: {median:.1f} µs")
-    bare, small, large = medians.values()
+    bare, small, small_unkept, large, large_unkept = medians.values()
+    print(
+        f"keeping answers takes {small / small_unkept:.2f} times as long, "
+        f"and {large / large_unkept:.2f} in the large store"
+    )
     print(f"a hit is {small / bare:.1f} bare reads, and {large / small:.2f} times as long in the large store")
 
 
@@ -129,6 +133,10 @@ async def measure(options: argparse.Namespace, folder: Path) -> None:
             file = stack.enter_context(io.FileIO(path))
             gateway = await stack.enter_async_context(AsyncGateway(store=path, cache_size=CACHE_SIZE))
             sides[f"hit, {count:,} pages stored"] = hits(gateway, count)
+            unkept = AsyncGateway(store=path, cache_size=CACHE_SIZE, keep_results=0)
+            sides[f"hit, {count:,} pages stored, keep_results=0"] = hits(
+                await stack.enter_async_context(unkept), count
+            )
         for place, put in (("in the page cache", load_into_page_cache), ("on disk", drop_from_page_cache)):
             print(f"Each round starts with the large store {place}.")
             await compare(sides, partial(put, file))

@@ -33,7 +33,7 @@ def test_a_store_moves_whole_and_its_source_is_untouched(source, store, gateway,
     assert command("store", "copy", source, store).returncode == 0
     assert source.read_bytes() == before
     assert list(source.parent.glob("source*")) == [source]
-    for table in (*transfer.TABLES, "cache_total", "usage"):
+    for table in (*transfer.TABLES, "cache_total", "kept_total", "usage"):
         rows = query(source, f"SELECT * FROM {table}")
         assert rows, table
         assert {row[: len(rows[0])] for row in query(store, f"SELECT * FROM {table}")} == set(rows), table
@@ -48,7 +48,7 @@ def test_a_store_moves_whole_and_its_source_is_untouched(source, store, gateway,
 def test_no_table_is_forgotten(source):
     tables = {name for (name,) in query(source, "SELECT name FROM sqlite_master WHERE type = 'table'")}
     left = {name for name in tables - set(transfer.TABLES) if not name.startswith("word_index")}
-    assert left == {"leases", "cache_total", "schema_version"}
+    assert left == {"leases", "cache_total", "kept_total", "schema_version"}
 
 
 def test_a_target_in_use_is_refused(source, store, gateway):

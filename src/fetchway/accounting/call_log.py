@@ -10,19 +10,18 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
+from fetchway.accounting.keeper import Answer, Keeper
 from fetchway.calls.context import Call
 from fetchway.results import Page, Refusal, Results
 from fetchway.rules.days import day_of, iso
 from fetchway.rules.money import to_usd
 from fetchway.rules.text import one_line
 from fetchway.settings import Settings
-from fetchway.store import calls, spending, totals, upkeep
-from fetchway.store.calls import LogRow
+from fetchway.store import calls, kept, spending, totals, upkeep
+from fetchway.store.calls import CANCELLED, LogRow
 from fetchway.store.engine import Engine, StoreFailed, Transaction
 
 logger = logging.getLogger("fetchway")
-
-CANCELLED = "cancelled"
 
 _DELAY = 0.1
 _DELAY_WHILE_STORE_IS_DOWN = 2.0
@@ -31,8 +30,8 @@ _MOST_KEPT_WHILE_STORE_IS_DOWN = 50_000
 _UPKEEP_INTERVAL = 600.0
 _IMPORTING_PROCESS = os.getpid()
 
-# The day, the row, and its tokens if no budget has counted them yet.
-_Pending = tuple[str, LogRow, int]
+# The day, the row, its tokens if no budget has counted them yet, and what is kept of it.
+_Pending = tuple[str, LogRow, int, Answer | None]
 
 
 class Served(NamedTuple):
@@ -48,6 +47,7 @@ class CallLog:
         self._store = store
         self._gateway_id = gateway_id
         self._pending: list[_Pending] = []
+        self._keeper = Keeper(settings)
         self._flushing = asyncio.Lock()
         self._timer: asyncio.Task[None] | None = None
         self._is_store_down = False
@@ -93,11 +93,16 @@ class CallLog:
             gateway=self._gateway_id,
         )
         day = day_of(call.began_at, self._settings.timezone).name
-        self._pending.append((day, row, 0 if call.tokens_charged else tokens))
+        self._pending.append((day, row, 0 if call.tokens_charged else tokens, self._keeper.add(call, result)))
         if self._timer is None:
             self._timer = asyncio.create_task(self._flush_soon())
         if self.observer:
             self.observer(row)
+
+    def end_crawl(self, call: Call, last: Page | Refusal | None) -> None:
+        self._keeper.end_crawl(call, last)
+        if self._timer is None:
+            self._timer = asyncio.create_task(self._flush_soon())
 
     @property
     def is_due(self) -> bool:
@@ -105,8 +110,8 @@ class CallLog:
         if self._is_store_down:
             return False
         # Hits never yield to the loop, so a caller who makes nothing else must flush now and then.
-        is_full = len(self._pending) >= _BATCH and not self._flushing.locked()
-        return is_full or _is_child_process()
+        is_full = (len(self._pending) >= _BATCH or self._keeper.is_due) and not self._flushing.locked()
+        return is_full or self._keeper.is_behind or _is_child_process()
 
     async def flush(self) -> None:
         # Shielded, since rows that were taken out of the queue would be lost with a cancelled caller.
@@ -120,7 +125,7 @@ class CallLog:
 
     async def _flush_soon(self) -> None:
         try:
-            while self._pending:
+            while self._pending or self._keeper.has_work:
                 await asyncio.sleep(_DELAY_WHILE_STORE_IS_DOWN if self._is_store_down else _DELAY)
                 await self.flush()
         except asyncio.CancelledError:
@@ -133,16 +138,22 @@ class CallLog:
     async def _flush(self) -> None:
         async with self._flushing:
             batch, self._pending = self._pending, []
-            if not batch:
+            if not (batch or self._keeper.has_work):
                 return
             try:
-                await self._store.write(_write(batch, self._store.now()))
+                await self._keeper.pack()
+            except asyncio.CancelledError:  # The loop is ending, and one more flush follows.
+                self._pending = batch + self._pending
+                raise
+            try:
+                await self._store.write(_write(batch, self._keeper, self._store.now()))
             except StoreFailed as failure:
                 if not self._is_store_down:
                     logger.warning("Log rows are waiting for the store. %s", failure)
                 self._is_store_down = True
                 self._pending = (batch + self._pending)[-_MOST_KEPT_WHILE_STORE_IS_DOWN:]
                 return
+            self._keeper.mark_written()
             self._is_store_down = False
             if time.monotonic() >= self._upkeep_due:
                 with suppress(StoreFailed):
@@ -151,7 +162,8 @@ class CallLog:
     async def _keep_up(self) -> None:
         now, retention = self._store.now(), self._settings.log_retention
         self._upkeep_due = time.monotonic() + _UPKEEP_INTERVAL
-        if await self._store.write(upkeep.trim_log(now, retention)):
+        has_more = await self._store.write(kept.remove_expired(now))
+        if await self._store.write(upkeep.trim_log(now, retention)) or has_more:
             self._upkeep_due = 0.0
         else:
             await self._store.write(upkeep.remove_expired(now, retention))
@@ -167,11 +179,14 @@ def _is_child_process() -> bool:
     return bool(parent_process and parent_process()) or os.getpid() != _IMPORTING_PROCESS
 
 
-def _write(batch: list[_Pending], now: float) -> Transaction[None]:
-    yield from calls.append([row for _, row, _ in batch])
-    yield from totals.add((day, row) for day, row, _ in batch)
+def _write(batch: list[_Pending], keeper: Keeper, now: float) -> Transaction[None]:
+    yield from keeper.write(now)
+    yield from calls.append(
+        [row for _, row, _, _ in batch], [answer.id if answer else None for _, _, _, answer in batch]
+    )
+    yield from totals.add((day, row) for day, row, _, _ in batch)
     tokens: Counter[tuple[str, str]] = Counter()
-    for day, row, uncounted in batch:
+    for day, row, uncounted, _ in batch:
         tokens[spending.EVERYONE, day] += uncounted
         if row.key:
             tokens[row.key, day] += uncounted

@@ -8,7 +8,7 @@ from fetchway.rules.days import iso
 from fetchway.settings import Settings
 from fetchway.settings.model import mask_password
 from fetchway.settings.values import domain
-from fetchway.store import cache, failures, hosts, jobs
+from fetchway.store import cache, failures, hosts, jobs, kept
 from fetchway.store.engine import Engine
 
 _GROUPS = {
@@ -32,7 +32,7 @@ async def stats(settings: Settings, store: Engine) -> dict[str, Any]:
 
 
 async def purge(store: Engine, what: str | None) -> int:
-    """Removes a URL, a domain with its subdomains, or everything, in jobs too. Budgets and the log stay."""
+    """Removes a URL, a domain with its subdomains, or everything, from jobs and kept answers too."""
     removed = 0
     if what is None:
         while batch := await store.write(cache.forget_some()):
@@ -40,12 +40,14 @@ async def purge(store: Engine, what: str | None) -> int:
         while await store.write(jobs.purge_some()):
             pass
         await store.write(hosts.forget_all())
+        await _purge_kept(store, "")
     elif "/" in what:
         removed = await _purge_url(store, urls.parse(what))
     else:
         try:
             removed = await store.write(cache.forget_domain(domain(what)))
             await store.write(jobs.purge_domain(domain(what)))
+            await _purge_kept(store, kept.domain_mark(domain(what)))
         except ValueError as error:
             raise Refused(Code.INVALID_REQUEST, f"{error}.") from None
     await store.write(failures.forget_all())
@@ -59,6 +61,13 @@ async def _purge_url(store: Engine, target: urls.Target) -> int:
         removed += await store.write(cache.forget(target.key))
         if entry.kind in cache.REDIRECT_KINDS:
             target = urls.parse(entry.url)
-            keys.add(target.key)
+        keys.add(urls.parse(entry.url).key)
     await store.write(jobs.purge_pages(keys, target.url))
+    for key in keys:
+        await _purge_kept(store, kept.page_mark(key))
     return removed + await store.write(cache.forget_opened(target.key, target.url))
+
+
+async def _purge_kept(store: Engine, mark: str) -> None:
+    while await store.write(kept.forget_marked(mark)):
+        pass

@@ -4,6 +4,7 @@ import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar, cast
 
 from fetchway.calls.context import OPERATOR, Caller
@@ -43,6 +44,12 @@ class Outcome(NamedTuple):
     @property
     def is_error(self) -> bool:
         return isinstance(self.result, Refusal)
+
+
+def crawl_as_asked(arguments: Mapping[str, Any], steering: Steering | None) -> Mapping[str, Any]:
+    """What tells a recorded crawl from another. A steered one gives other pages than its arguments say."""
+    is_steered = steering and replace(steering, observe=None) != Steering()
+    return {**arguments, "steered": True} if is_steered else arguments
 
 
 class Backend(ABC):

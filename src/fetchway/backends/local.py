@@ -6,8 +6,8 @@ from collections.abc import AsyncGenerator, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from fetchway.backends.base import Backend, CallRequest, Outcome
-from fetchway.calls.context import OPERATOR, Call, Caller, refusal_for
+from fetchway.backends.base import Backend, CallRequest, Outcome, crawl_as_asked
+from fetchway.calls.context import OPERATOR, Call, Caller, CrawlProgress, refusal_for
 from fetchway.results import Code, Page, Refusal, Refused
 from fetchway.rules import urls
 from fetchway.rules.text import one_line
@@ -52,18 +52,24 @@ class LocalBackend(Backend):
             timeout=self.settings.timeout,
             deadline=time.monotonic() + self.settings.timeout,
             offline=offline or self.settings.offline,
+            asked=("crawl", crawl_as_asked(arguments, steering), False),
+            crawl=(progress := CrawlProgress()),
         )
         _label(call, arguments)
         if isinstance(url := arguments.get("url"), str):
             call.url = urls.without_credentials(url)
         crawl = Crawl(self.components.crawler, call, arguments, steering or Steering())
         self._crawls.add(crawl)
+        last = None
         try:
             while not (refusal := self._why_unusable()):
                 with self._counted_in_flight():
                     result = await crawl.next()
                 if result is None:
+                    self.components.log.end_crawl(call, last)
                     return
+                last = result
+                progress.delivered += 1
                 yield result
             yield refusal
         finally:
@@ -109,6 +115,7 @@ class LocalBackend(Backend):
             deadline=began + self.settings.timeout,
             queued=request.queued,
             offline=request.offline or self.settings.offline,
+            asked=(request.tool, request.arguments, request.from_model),
         )
         given: Mapping[str, Any] = {"run": request.run}
         result: Any = None
@@ -131,12 +138,14 @@ class LocalBackend(Backend):
                 call.url = urls.without_credentials(url)
             result = refusal_for(error, call)
         finally:
+            if request.from_model and result is not None:
+                call.model_text = _for_model(tool, result, given, store.now())
             if tool is None or tool.is_logged:
                 log.add(call, result, time.monotonic() - began)
         # A row that explains a bill is not left to wait for its batch.
         if call.micro_usd or log.is_due:
             await log.flush()
-        return Outcome(result, _for_model(tool, result, given, store.now()) if request.from_model else "")
+        return Outcome(result, call.model_text)
 
     async def _run(self, tool: Tool[Any, Any], call: Call, given: Mapping[str, Any]) -> Any:
         components = self.components

@@ -3,10 +3,12 @@
 import asyncio
 import logging
 import math
+import secrets
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from fetchway.results import Code, Refusal, Refused
 from fetchway.rules.days import in_words
@@ -58,6 +60,14 @@ class RequestMeter:
 
 
 @dataclass(slots=True)
+class CrawlProgress:
+    """Tells the kept results of one crawl from those of another, and puts them in order."""
+
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
+    delivered: int = 0
+
+
+@dataclass(slots=True)
 class Call:
     """`began_at` is on the store's clock, and `deadline` on this machine's monotonic one."""
 
@@ -88,6 +98,13 @@ class Call:
     tokens_charged: bool = False
     # Why an old copy was served, if one was.
     stale_reason: str | None = None
+    # What `keep_results` keeps. `asked` is the tool's name, its unchecked arguments, and whether a model's.
+    asked: tuple[str, Any, bool] | None = None
+    model_text: str = ""
+    status: int | None = None
+    crawl: CrawlProgress | None = None
+    not_kept: str | None = None
+    parent: "Call | None" = None
 
     @property
     def time_left(self) -> float:
@@ -96,6 +113,12 @@ class Call:
     def check_wanted(self) -> None:
         if self.is_wanted and not self.outbound and not self.is_wanted():
             raise NotWanted
+
+    def forbid_keeping(self, reason: str) -> None:
+        """The answer may not be kept, nor any that is made from it."""
+        self.not_kept = reason
+        if self.parent:
+            self.parent.forbid_keeping(reason)
 
     def subcall(self, tool: str, deadline: float) -> "Call":
         """A part of this call that has a log row and a cost of its own."""
@@ -111,6 +134,7 @@ class Call:
             run=self.run,
             requests=self.requests,
             query=self.query,
+            parent=self,
         )
 
     @asynccontextmanager

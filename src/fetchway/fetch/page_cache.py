@@ -185,6 +185,10 @@ class PageCache:
         entry, text, source = conversion
         try:
             if not self._policy.may_store(hop, download, entry):
+                if entry.kind not in REDIRECT_KINDS:
+                    hop.fetch.call.forbid_keeping(
+                        f"a page from {entry.host} (by {entry.source}) may not be stored"
+                    )
                 await self.forget(hop.target)
                 return MAY_NOT_BE_KEPT
             if download.not_modified:

@@ -44,6 +44,7 @@ class PageViewer:
             shown = await self._search(fetch, text, fragment)
         else:
             shown = await _slice(text, wanted.start_index, wanted.max_length or self._max_length)
+        call.status = entry.status if entry.source in ("direct", "browser") else None
         if is_from_the_top:
             call.tokens_saved = entry.tokens_saved
         if copy.cached and not call.outbound:

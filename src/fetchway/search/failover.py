@@ -110,4 +110,6 @@ class ProviderFailover:
         answer = SearchAnswer(name, reply.hits, reply.notes, reply.cost)
         if provider.cache:
             await self._cache.put(request, answer)
+        else:
+            call.forbid_keeping(f"`cache` is off for the provider {name}")
         return answer

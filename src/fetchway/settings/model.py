@@ -110,6 +110,9 @@ class Settings(_Table):
         "ignore", "ignore or obey a page's no-store, private and max-age"
     )
     offline: bool = _setting(False, "serve only what is stored, and open no connection")
+    replay: Annotated[values.FilePath | None, MaybeNone] = _setting(
+        None, "an exported run, whose answers are served again"
+    )
     daily_budget: Annotated[Count | None, MaybeNone] = _setting(2000, "outbound calls a day")
     daily_usd: Annotated[Amount | None, MaybeNone] = _setting(5.0, "provider spend a day")
     daily_tokens: Annotated[Count | None, MaybeNone] = _setting(None, "tokens returned a day")
@@ -150,6 +153,9 @@ class Settings(_Table):
     )
     sites: tuple[Site, ...] = _setting((), "JSON: a list of per-domain overrides")
     log_retention: Duration = _setting(90 * 86400.0, "how long call-log rows are kept")
+    keep_results: Duration = _setting(
+        7 * 86400.0, "how long each call's arguments and answer are kept; 0 keeps none"
+    )
 
     @cached_property
     def user_agent_header(self) -> str:

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
 from fetchway.store.engine import Engine, Many, Transaction, execute, insert_into
 
 # Searches that no index serves look this far back, so that their cost does not grow with the log.
 RECENT_ROWS = 10_000
+# The code of a call that its caller gave up on.
+CANCELLED = "cancelled"
 
 
 class LogRow(NamedTuple):
@@ -68,11 +70,12 @@ OUTCOMES = {
 }
 SHOWN_COLUMNS = ("id", *LogRow._fields[:-2])
 _GROUP = 32
-_INSERT, _INSERT_GROUP = (insert_into("calls", LogRow._fields, rows) for rows in (1, _GROUP))
+_INSERT, _INSERT_GROUP = (insert_into("calls", (*LogRow._fields, "kept"), rows) for rows in (1, _GROUP))
 
 
-def append(rows: Sequence[LogRow]) -> Transaction[None]:
+def append(logged: Sequence[LogRow], kept: Sequence[bytes | None] = ()) -> Transaction[None]:
     """Many to a statement: SQLite's thread must win the interpreter back from a busy loop after each one."""
+    rows = [(*row, record_id) for row, record_id in zip_longest(logged, kept)]
     grouped = len(rows) - len(rows) % _GROUP
     groups = [tuple(chain.from_iterable(rows[start : start + _GROUP])) for start in range(0, grouped, _GROUP)]
     yield Many(_INSERT_GROUP, groups)
@@ -87,6 +90,14 @@ async def repeats_elsewhere(store: Engine, fingerprint: int, since: str, gateway
         gateway,
     )
     return int(count)
+
+
+def find(call_id: int) -> Transaction[dict[str, Any] | None]:
+    columns = (*SHOWN_COLUMNS, "kept")
+    if not 0 < call_id < 2**63:
+        return None
+    rows = yield from execute(f"SELECT {', '.join(columns)} FROM calls WHERE id = $1", call_id)
+    return dict(zip(columns, rows[0], strict=True)) if rows else None
 
 
 def newest(wanted: Filter, limit: int) -> Transaction[list[dict[str, Any]]]:

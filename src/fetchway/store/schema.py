@@ -77,6 +77,18 @@ CREATE TABLE known_urls (
 CREATE INDEX known_urls_by_age ON known_urls (owner, run, until)
 """
 
+_KEPT_TABLES = """
+CREATE TABLE kept_bodies (id {bytes} PRIMARY KEY, zstd {bytes} NOT NULL);
+CREATE TABLE kept_records (
+    id {bytes} PRIMARY KEY, body {bytes} NOT NULL, until DOUBLE PRECISION NOT NULL, size BIGINT NOT NULL,
+    marks TEXT NOT NULL, zstd {bytes} NOT NULL
+);
+CREATE INDEX kept_records_by_age ON kept_records (until);
+CREATE INDEX kept_records_by_body ON kept_records (body);
+CREATE TABLE kept_total (size BIGINT NOT NULL);
+INSERT INTO kept_total VALUES (0)
+"""
+
 _WORD_INDEX: dict[Dialect, list[str]] = {
     "sqlite": [
         "CREATE VIRTUAL TABLE word_index USING fts5(words, content=page_words, content_rowid=id)",
@@ -124,6 +136,8 @@ def _second_format(dialect: Dialect) -> list[str]:
         "ALTER TABLE cache ADD opened_by TEXT NOT NULL DEFAULT ''",
         "ALTER TABLE cache ADD robots_tags TEXT NOT NULL DEFAULT ''",
         "ALTER TABLE calls ADD stale INTEGER NOT NULL DEFAULT 0",
+        f"ALTER TABLE calls ADD kept {_TYPES[dialect]['bytes']}",
+        *_KEPT_TABLES.format_map(_TYPES[dialect]).split(";"),
         "ALTER TABLE renditions ADD length BIGINT NOT NULL DEFAULT 0",
         "ALTER TABLE renditions ADD omitted BIGINT NOT NULL DEFAULT 0",
         "ALTER TABLE renditions ADD omitted_prose BIGINT NOT NULL DEFAULT 0",

@@ -3,15 +3,17 @@
 import sqlite3
 
 from fetchway.results import Code, Refused
+from fetchway.store import kept
 from fetchway.store.engine import Dialect, Many, Transaction, execute, insert_into
 
 # Parents come before their children. Leases stay behind with the processes that hold them.
 TABLES = (
     *("cache", "bodies", "renditions", "text_chunks", "scanned_pages", "page_words", "failures", "hosts"),
     *("spending", "calls", "totals", "api_keys", "known_urls", "jobs", "job_plans", "job_results"),
+    *("kept_bodies", "kept_records"),
 )
 _NUMBERED = ("page_words", "calls")
-_LARGE_ROWS = ("bodies", "renditions", "text_chunks", "page_words", "job_plans", "job_results")
+_LARGE_ROWS = ("bodies", "renditions", "text_chunks", "page_words", "job_plans", "job_results", "kept_bodies")
 
 
 def copy_from(source: sqlite3.Connection, dialect: Dialect) -> Transaction[dict[str, int]]:
@@ -29,6 +31,7 @@ def copy_from(source: sqlite3.Connection, dialect: Dialect) -> Transaction[dict[
             yield Many(insert, rows)
             copied[table] += len(rows)
     yield from execute("UPDATE cache_total SET size = (SELECT coalesce(sum(size), 0) FROM cache)")
+    yield from kept.recount()
     if dialect == "postgres":
         for table in _NUMBERED:
             yield from execute(

@@ -64,10 +64,19 @@ def _add_reports(commands: Any) -> None:
     usage = _command(commands, "usage", "reports.usage", "where the calls, tokens and money went")
     usage.add_argument("--days", type=_positive, default=7, help="how many days to cover (default: 7)")
 
-    log = _command(commands, "log", "reports.log", "recent calls")
+    log = _command(commands, "log", "reports.log", "recent calls, or one call in full")
+    log.add_argument("id", nargs="?", type=_call_id, metavar="ID", help="show this call with its answer")
     log.add_argument("-n", "--limit", type=_positive, default=20, help="how many calls (default: 20)")
     for name in ("run", "key", "code", "domain"):
         log.add_argument(f"--{name}", help=f"only calls with this {name}")
+
+    runs = _group(commands, "runs", "list runs, or export one for replay")
+    listing = _command(runs, "list", "runs.show", "the latest runs, with their totals")
+    listing.add_argument("-n", "--limit", type=_positive, default=20, help="how many runs (default: 20)")
+    export = _command(runs, "export", "runs.export", "one run's calls and answers, as JSON lines")
+    export.add_argument("run", metavar="RUN")
+    for command in (listing, export):
+        command.add_argument("--key", help='whose runs: a key\'s name, or "" for calls with no key')
 
     cache = _group(commands, "cache", "look into the cache, or purge it")
     _command(cache, "stats", "upkeep.cache_stats", "what the cache holds")
@@ -196,4 +205,10 @@ def _comma_separated(value: str) -> list[str]:
 def _positive(value: str) -> int:
     if not value.isdecimal() or not 0 < int(value) <= 10**9:
         raise argparse.ArgumentTypeError("expected a whole number above 0")
+    return int(value)
+
+
+def _call_id(value: str) -> int:
+    if not value.isdecimal():
+        raise argparse.ArgumentTypeError("expected a number from the ID column of `fetchway log`")
     return int(value)

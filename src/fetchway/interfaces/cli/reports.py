@@ -3,12 +3,16 @@
 from argparse import Namespace
 from typing import Any
 
+from fetchway.accounting import history
 from fetchway.accounting import usage as usage_report
 from fetchway.calls.arguments import UsageArguments
 from fetchway.calls.context import OPERATOR
 from fetchway.interfaces.cli.inputs import arguments_of, settings_of
 from fetchway.interfaces.cli.output import OK, dollars, show, show_json, show_table, tell
 from fetchway.interfaces.cli.running import with_store
+from fetchway.results import Code, Refused
+from fetchway.rules.days import in_words
+from fetchway.rules.text import json_line, one_line
 from fetchway.store import calls
 
 _FIGURES = ("Calls", "Hit rate", "Outbound", "Refused", "Mean ms", "Tokens", "Tokens saved", "Cost")
@@ -80,6 +84,8 @@ def _figures(row: dict[str, Any]) -> tuple[object, ...]:
 
 
 def log(options: Namespace) -> int:
+    if options.id is not None:
+        return _log_one(options)
     wanted = calls.Filter(key=options.key, run=options.run, code=options.code, domain=options.domain)
     rows = with_store(
         settings_of(options).store, lambda store: store.scan(calls.newest(wanted, options.limit))
@@ -88,8 +94,8 @@ def log(options: Namespace) -> int:
         for row in rows:
             show_json(row | {"cached": bool(row["cached"]), "stale": bool(row["stale"])})
     elif rows:
-        header = ("Time (UTC)", "Tool", "Outcome", "ms", "Tokens", "Cost", "Run", "URL or query")
-        show_table(header, map(_log_line, rows), text_columns=(0, 1, 2, 6, 7))
+        header = ("ID", "Time (UTC)", "Tool", "Outcome", "ms", "Tokens", "Cost", "Run", "URL or query")
+        show_table(header, map(_log_line, rows), text_columns=(1, 2, 3, 7, 8))
     else:
         tell("No calls match.")
     return OK
@@ -99,6 +105,7 @@ def _log_line(row: dict[str, Any]) -> tuple[object, ...]:
     outcome = row["code"] or ("stale" if row["stale"] else "cached" if row["cached"] else row["source"])
     figures = (round(row["latency_ms"]), row["tokens"], dollars(row["cost_usd"]))
     return (
+        str(row["id"]),
         row["at"][:19].replace("T", " "),
         row["tool"],
         outcome,
@@ -106,3 +113,55 @@ def _log_line(row: dict[str, Any]) -> tuple[object, ...]:
         row["run"],
         row["url"] or row["query"],
     )
+
+
+def _log_one(options: Namespace) -> int:
+    call = with_store(
+        settings_of(options).store, lambda store: history.call_in_full(store, OPERATOR, options.id)
+    )
+    if call is None:
+        raise Refused(Code.INVALID_REQUEST, f"The log has no call {options.id}. `fetchway log` lists them.")
+    if options.json:
+        show_json(call)
+        return OK
+    facts = {
+        "Call": f"{call['id']}, {call['tool']}, at {call['at']}",
+        "Run": call["run"],
+        "Key": call["key"],
+        "URL": call["url"],
+        "Query": call["query"],
+        "Arguments": None if call["arguments"] is None else json_line(call["arguments"]),
+        "Outcome": call["code"] or ("stale" if call["stale"] else "cached" if call["cached"] else "fetched"),
+        "Reason": call["reason"],
+        "Source": call["source"],
+        "Status": call["status"],
+        "Age": in_words(call["age"]) if call["age"] else None,
+        "Took": f"{call['latency_ms']:,.0f} ms, {call['tokens']:,} tokens, {dollars(call['cost_usd'])}",
+    }
+    show("\n".join(f"{label + ':':<11}{value}" for label, value in facts.items() if value))
+    show("")
+    show(
+        f"The answer is not kept: {call['not_kept']}."
+        if call["not_kept"]
+        else call["text"] or _answer(call["result"])
+    )
+    return OK
+
+
+def _answer(result: dict[str, Any]) -> str:
+    if "hits" in result:
+        hits = (
+            f"{rank}. {hit['title']}\n{hit['url']}\n{hit['text'] or hit['snippet']}"
+            + (f"\n[Not read: {hit['refusal']['reason']}]" if hit["refusal"] else "")
+            for rank, hit in enumerate(result["hits"], 1)
+        )
+        shown = "\n\n".join(hits) or "No results."
+    elif "links" in result:
+        shown = "\n".join(
+            f"{link['url']}  {one_line(link['title'] or '', 200)}".rstrip() for link in result["links"]
+        )
+    elif result["ok"]:
+        shown = result["text"]
+    else:
+        shown = result["reason"] + (f"\nThe site said: {result['detail']}" if result["detail"] else "")
+    return "\n\n".join([shown, *result.get("notes", ())])

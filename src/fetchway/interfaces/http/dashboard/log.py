@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import RedirectResponse, StreamingResponse
 
-from fetchway.accounting.call_log import CANCELLED
 from fetchway.backends.local import LocalBackend
 from fetchway.interfaces.http.dashboard import export
 from fetchway.interfaces.http.dashboard.pages import PRIVATE, Pages
@@ -15,7 +14,7 @@ from fetchway.interfaces.http.guard import visit_of
 from fetchway.results import Code
 from fetchway.rules.text import printable
 from fetchway.store import calls
-from fetchway.store.calls import OUTCOMES, Filter
+from fetchway.store.calls import CANCELLED, OUTCOMES, Filter
 
 Rows = list[dict[str, Any]]
 

@@ -1,0 +1,106 @@
+"""What an agent saw: one call in full, the runs, and a run's export.
+
+`viewer` sees only the calls of its own key, unless it is an admin. A `key` of "" stands for no key.
+"""
+
+from collections.abc import AsyncIterator
+from datetime import datetime
+from typing import Any
+
+from fetchway.accounting import records
+from fetchway.calls.context import Caller
+from fetchway.results import Code, Refused
+from fetchway.store import calls, kept, runs
+from fetchway.store.engine import Engine, Transaction
+
+EXPORT_VERSION = 1
+
+_EXPORTED_AT_ONCE = 20
+_NEVER_KEPT = "`keep_results` was 0, the store was too far behind, or an older fetchway made the call"
+_PART_OF_A_CALL = "this read was part of a search, a map or a crawl, which has the answer"
+_GONE = "it has expired, was purged, or made room for newer ones"
+
+
+async def call_in_full(store: Engine, viewer: Caller, call_id: int) -> dict[str, Any] | None:
+    """The log's columns, and these, each of which may be None.
+
+    `arguments`; `result`, as its `to_dict` gave it; `text`, which a model was given; `not_kept`, the reason
+    why there is no result; `status`, from the origin; and `age`, the copy's in seconds when it was served.
+    """
+    row = await store.scan(calls.find(call_id))
+    if row is None or not (viewer.admin or (row["key"] or "") == viewer.name):
+        return None
+    [record] = await store.scan(_records_of([row], store.now()))
+    result, age = record["result"] or {}, None
+    if fetched_at := result.get("fetched_at"):
+        age = (datetime.fromisoformat(row["at"]) - datetime.fromisoformat(fetched_at)).total_seconds()
+        age = max(age, 0.0)
+    del row["kept"]
+    return {
+        **row,
+        "cached": bool(row["cached"]),
+        "stale": bool(row["stale"]),
+        **{name: record[name] for name in ("arguments", "result", "text", "not_kept")},
+        "status": result.get("status") or record.get("status"),
+        "age": age,
+    }
+
+
+async def list_runs(
+    store: Engine, viewer: Caller, *, key: str | None = None, limit: int = 20
+) -> list[dict[str, Any]]:
+    """The runs that were last active, the latest first, each with its totals."""
+    if not viewer.admin and key not in (None, viewer.name):
+        return []
+    return await store.scan(runs.latest(key if viewer.admin else viewer.name, limit))
+
+
+async def find_run(store: Engine, viewer: Caller, run: str, key: str | None = None) -> dict[str, Any]:
+    """The run with its totals. Raises `Refused` if there is none, or if only `key` could tell which."""
+    owners = await store.scan(runs.keys_of(run)) if run.isprintable() else []
+    owners = [one for one in owners if key in (None, one) and (viewer.admin or one == viewer.name)]
+    if not owners:
+        raise Refused(Code.INVALID_REQUEST, f"There is no run {run!r}. `fetchway runs list` shows them.")
+    if len(owners) > 1:
+        choices = " or ".join(f'--key "{owner}"{"" if owner else " (no key)"}' for owner in owners)
+        raise Refused(Code.INVALID_REQUEST, f"{len(owners)} keys have a run {run!r}. Choose {choices}.")
+    return await store.scan(runs.totals(run, owners[0]))
+
+
+async def export_run(
+    store: Engine, viewer: Caller, run: str, key: str | None = None
+) -> AsyncIterator[dict[str, Any]]:
+    """The lines that docs/replay.md describes. Raises as `find_run` does, before the first of them."""
+    owner, after = (await find_run(store, viewer, run, key))["key"] or "", 0
+    crawls: dict[str, dict[str, Any]] = {}
+    while rows := await store.scan(runs.calls_after(run, owner, after, _EXPORTED_AT_ONCE)):
+        after = rows[-1]["id"]
+        answered = [row for row in rows if row["code"] != calls.CANCELLED]
+        for row, record in zip(answered, await store.scan(_records_of(answered, store.now())), strict=True):
+            if crawl := record.get("crawl"):
+                crawls[crawl] = row
+            yield _line(row, record)
+    for crawl, row in crawls.items():
+        if end := await store.scan(kept.find(records.end_of_crawl(crawl), store.now())):
+            yield _line(row | {"url": None}, records.unpack(*end))
+
+
+def _line(row: dict[str, Any], record: dict[str, Any]) -> dict[str, Any]:
+    logged = {name: row[name] for name in ("at", "run", "key", "tool", "url", "query")}
+    record.pop("status", None)
+    return {"version": EXPORT_VERSION, **logged, **record}
+
+
+def _records_of(rows: list[dict[str, Any]], now: float) -> Transaction[list[dict[str, Any]]]:
+    found = []
+    for row in rows:
+        if row["kept"] is None:
+            record = {"not_kept": _PART_OF_A_CALL if row["tool"] == "read" else _NEVER_KEPT}
+        elif packed := (yield from kept.find(row["kept"], now)):
+            record = records.unpack(*packed)
+        else:
+            record = {"not_kept": _GONE}
+        if row["code"] == calls.CANCELLED:
+            record["not_kept"] = "the caller gave up before there was one"
+        found.append(dict.fromkeys(("arguments", "from_model", "result", "text", "not_kept")) | record)
+    return found

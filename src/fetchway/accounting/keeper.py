@@ -1,0 +1,210 @@
+"""Holds each call's arguments and answer until the log's next batch, and then packs them for the store.
+
+A hit only looks for an equal answer among the recent ones. Encoding, hashing and compression are done once
+for each distinct answer, on a thread.
+"""
+
+import asyncio
+import sys
+from collections import OrderedDict
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass
+from typing import Any
+
+from fetchway.accounting import records
+from fetchway.calls.context import Call
+from fetchway.results import Page, Refusal, Results
+from fetchway.runtime.threads import in_thread
+from fetchway.settings import Settings
+from fetchway.store import kept
+from fetchway.store.engine import Transaction
+
+_SHARE_OF_CACHE_SIZE = 0.25
+# Bytes of memory: for recent answers, for those that wait before a caller must flush, and for all that wait.
+_MOST_RECENT = 16 * 2**20
+_DUE = 8 * 2**20
+_MOST_WAITING = 64 * 2**20
+_OVERHEAD = 1500
+_WEIGHT_OF_LINK = 400
+# An answer that is given again and again is written this often, which renews it.
+_RENEWAL = 60.0
+# A purge leaves a search in the cache, so the same answer may have to be written anew.
+_RENEWAL_OF_SEARCH = 1.0
+
+
+@dataclass(slots=True, eq=False)
+class Answer:
+    tool: str
+    arguments: Any
+    from_model: bool
+    result: Any
+    text: str
+    url: str | None
+    facts: dict[str, Any]
+    weight: int
+    good_until: float
+    # Set once it is packed.
+    id: bytes | None = None
+
+
+class Keeper:
+    def __init__(self, settings: Settings) -> None:
+        self._lifetime = min(settings.keep_results, settings.log_retention)
+        self._renewal = min(_RENEWAL, self._lifetime / 100)
+        self._cap = int(settings.cache_size * _SHARE_OF_CACHE_SIZE)
+        self._recent: OrderedDict[object, Answer] = OrderedDict()
+        self._recent_weight = 0
+        self._waiting: list[Answer] = []
+        self._packed: list[kept.Packed] = []
+        # Of all that is not in the store yet.
+        self._weight = 0
+
+    @property
+    def is_due(self) -> bool:
+        return self._weight >= _DUE
+
+    @property
+    def is_behind(self) -> bool:
+        return self._weight >= _MOST_WAITING // 2
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self._weight)
+
+    def add(self, call: Call, result: Any) -> Answer | None:
+        if not self._lifetime or not (asked := call.asked) or call.tool == "read":
+            return None
+        tool, arguments, from_model = asked
+        if result is None or not result.ok or call.not_kept or call.crawl:
+            return self._queue(call, result)
+        if not from_model:
+            arguments = {**arguments, "run": None}
+        likeness = (tool, call.url, call.query, result.tokens, result.cached, from_model)
+        known = self._recent.get(likeness)
+        if (
+            known
+            and call.began_at < known.good_until
+            and vars(known.result) == vars(result)
+            and known.arguments == arguments
+            and known.text == call.model_text
+        ):
+            return known
+        answer = self._queue(call, result)
+        if answer and answer.result and result.cached:
+            self._remember(likeness, answer)
+        return answer
+
+    def end_crawl(self, call: Call, last: Page | Refusal | None) -> None:
+        """A refusal that ends a crawl is logged before the pages that it follows, so it is kept here too."""
+        if self._lifetime and (answer := self._queue(call, last if isinstance(last, Refusal) else None)):
+            answer.facts["end"] = True
+
+    async def pack(self) -> None:
+        """Gives an id to each answer that was added before this call."""
+        if not (waiting := self._waiting):
+            return
+        self._waiting = []
+        try:
+            packing = await in_thread(_pack_all, waiting, self._cap)
+        except RuntimeError:  # Python 3.12 starts no thread once the interpreter is exiting.
+            packing = _pack_all(waiting, self._cap)
+        except asyncio.CancelledError:
+            self._waiting = waiting + self._waiting
+            raise
+        self._packed += packing
+        self._weight += sum(one.size for one in packing) - sum(answer.weight for answer in waiting)
+        remembered = set(self._recent.values())
+        for answer, one in zip(waiting, packing, strict=True):
+            answer.id = one.id
+            if answer not in remembered:  # Its log row may wait long for a store that is down.
+                answer.arguments, answer.result, answer.text = None, None, ""
+
+    def write(self, now: float) -> Transaction[None]:
+        if self._packed:
+            yield from kept.save(self._packed, now + self._lifetime + self._renewal, self._cap)
+
+    def mark_written(self) -> None:
+        self._weight -= sum(one.size for one in self._packed)
+        self._packed = []
+
+    def _queue(self, call: Call, result: Any) -> Answer | None:
+        assert call.asked
+        if self._weight >= _MOST_WAITING:
+            return None
+        tool, arguments, from_model = call.asked
+        not_kept, text = call.not_kept, call.model_text
+        if result is None or not result.ok:
+            arguments = records.plain_arguments(arguments, from_model=from_model)
+            weight = _OVERHEAD + len(str(arguments))
+        else:
+            # They passed their checks, so they are small. The caller may change a list afterwards.
+            if not isinstance(arguments, str | bytes):
+                arguments = {
+                    name: copy(value) if isinstance(value, list | set) else value
+                    for name, value in arguments.items()
+                }
+            if not from_model:
+                arguments["run"] = None
+            weight = _OVERHEAD + _weight_of(result) + sys.getsizeof(text)
+        if self._weight + weight > _MOST_WAITING and not not_kept:
+            not_kept = "it was too large" if weight > _MOST_WAITING // 2 else "the store was too far behind"
+        facts: dict[str, Any] = {"status": call.status}
+        if call.crawl:
+            facts |= {"crawl": call.crawl.id, "part": call.crawl.delivered}
+        if not_kept:
+            facts["not_kept"], result, text, weight = not_kept, None, "", _OVERHEAD + len(str(arguments))
+        renewal = self._renewal if isinstance(result, Page) else min(self._renewal, _RENEWAL_OF_SEARCH)
+        answer = Answer(
+            tool=tool,
+            arguments=arguments,
+            from_model=from_model,
+            result=result,
+            text=text,
+            url=call.url,
+            facts=facts,
+            weight=weight,
+            good_until=call.began_at + renewal,
+        )
+        self._waiting.append(answer)
+        self._weight += weight
+        return answer
+
+    def _remember(self, likeness: object, answer: Answer) -> None:
+        if replaced := self._recent.pop(likeness, None):
+            self._recent_weight -= replaced.weight
+        self._recent[likeness] = answer
+        self._recent_weight += answer.weight
+        while self._recent_weight > _MOST_RECENT:
+            self._recent_weight -= self._recent.popitem(last=False)[1].weight
+
+
+def _weight_of(result: Any) -> int:
+    if isinstance(result, Page):
+        return sys.getsizeof(result.text)
+    if isinstance(result, Results):
+        return sum(_WEIGHT_OF_LINK + len(hit.snippet) + sys.getsizeof(hit.text) for hit in result.hits)
+    return _WEIGHT_OF_LINK * len(getattr(result, "links", ()))
+
+
+def _pack_all(answers: Sequence[Answer], cap: int) -> list[kept.Packed]:
+    packer, packed = records.Packer(), []
+    for answer in answers:
+        result = answer.result
+        asked = {
+            "tool": answer.tool[:200],
+            "arguments": records.plain_arguments(answer.arguments, from_model=answer.from_model),
+            "from_model": answer.from_model,
+            **answer.facts,
+        }
+        found = (answer.url, getattr(result, "url", None), *(hit.url for hit in getattr(result, "hits", ())))
+        pages = list(dict.fromkeys(filter(None, found)))
+        one = packer.pack(
+            {**asked, "result": result and result.to_dict(), "text": answer.text or None}, pages
+        )
+        if one.size > cap:
+            one = packer.pack({**asked, "not_kept": "it was larger than a quarter of `cache_size`"}, pages)
+        if "end" in answer.facts:
+            one = one._replace(id=records.end_of_crawl(answer.facts["crawl"]))
+        packed.append(one)
+    return packed

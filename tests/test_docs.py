@@ -13,6 +13,7 @@ import pytest
 from fetchway.interfaces.cli.parser import build_parser
 from fetchway.results import Code
 from fetchway.settings import Settings, load_settings
+from tests.examples.frameworks import SNIPPET
 from tests.providers.fakes import FakeSearch, result
 from tests.site import Reply, article
 
@@ -31,7 +32,8 @@ def blocks(language):
     ]
 
 
-@pytest.mark.parametrize("source", blocks("python"))
+# Those that need a framework are left to tests/examples/test_frameworks.py.
+@pytest.mark.parametrize("source", [each for each in blocks("python") if not SNIPPET.match(each.values[0])])
 def test_python_examples_run(source, site, store, tmp_path):
     site.fallback, site["/robots.txt"] = article(), Reply(status=404)
     wikipedia = FakeSearch(site, "wikipedia", [result(site.url("/wiki/Tide"))])

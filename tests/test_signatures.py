@@ -2,7 +2,7 @@
 
 import inspect
 import typing
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 
 import pydantic
 import pytest
@@ -40,6 +40,9 @@ async def test_bound_methods_of_both_gateways_look_alike(name, web, store):
     hints, signature = typing.get_type_hints(awaited), inspect.signature(awaited)
     if typing.get_origin(hints["return"]) is AsyncIterator:
         hints["return"] = Iterator[typing.get_args(hints["return"])]
+        signature = signature.replace(return_annotation=hints["return"])
+    elif hints["return"] == list[Callable[..., Awaitable[str]]]:
+        hints["return"] = list[Callable[..., str]]
         signature = signature.replace(return_annotation=hints["return"])
     assert typing.get_type_hints(blocking) == hints
     assert inspect.signature(blocking) == signature

@@ -1,50 +1,39 @@
-"""Checks that fetchway installs beside the newest agent frameworks, and works through their MCP adapters."""
+"""Checks that fetchway works beside the newest agent frameworks, by the docs' snippets and MCP."""
 
 import json
 import os
 import subprocess
 import sys
 import tempfile
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from adapters import ADAPTERS
+from scripts.frameworks.adapters import ADAPTERS
+from tests.examples.frameworks import NO_TELEMETRY, check_snippet, requirements, snippets
+from tests.site import Site
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 SENTENCE = "High water at the outer pontoon is at noon."
-NO_TELEMETRY = {
-    "CREWAI_DISABLE_TELEMETRY": "true",
-    "CREWAI_DISABLE_TRACKING": "true",
-    "CREWAI_DISABLE_VERSION_CHECK": "true",
-    "CREWAI_TRACING_ENABLED": "false",
-    "LANGSMITH_TRACING": "false",
-    "OTEL_SDK_DISABLED": "true",
-}
+SNIPPETS = snippets()
+# PYTHONPATH could hide a fetchway that did not install.
+ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 
 
 class Failure(Exception):
     pass
 
 
-class QuietHandler(SimpleHTTPRequestHandler):
-    def log_message(self, *_: object) -> None:
-        pass
-
-
 def run(*command: str | Path, **variables: str) -> str:
-    # PYTHONPATH could hide a fetchway that did not install.
-    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"} | variables
-    finished = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=900)
+    finished = subprocess.run(
+        command, env=ENVIRONMENT | variables, capture_output=True, text=True, timeout=900
+    )
     if finished.returncode:
         raise Failure(finished.stdout + finished.stderr)
     return finished.stdout
 
 
-def check(framework: str, folder: Path, url: str) -> str:
-    programs = folder / ("Scripts" if os.name == "nt" else "bin")
+def install(packages: list[str], folder: Path) -> dict[str, str]:
+    """The versions of what they brought, which fetchway must leave as they are."""
     uv = [sys.executable, "-m", "uv"]
 
     def pip(*arguments: str | Path) -> str:
@@ -55,43 +44,53 @@ def check(framework: str, folder: Path, url: str) -> str:
         return {row["name"]: row["version"] for row in json.loads(pip("list", "--format", "json"))}
 
     run(*uv, "venv", "--python", sys.executable, folder)
-    pip("install", framework)
+    pip("install", *packages)
     before = installed()
     # Both are named, so that the resolver heeds the framework's own requirements.
-    pip("install", framework, ROOT)
+    pip("install", *packages, ROOT)
     after = installed()
     if changed := [name for name in before if after.get(name) != before[name]]:
         raise Failure("\n".join(f"{name} went from {before[name]} to {after.get(name)}" for name in changed))
+    return before
 
+
+def check_adapter(framework: str, programs: Path, folder: Path) -> None:
     server = [programs / "fetchway", "mcp", "--store", folder / "store.db", "--allow-private", "127.0.0.1"]
-    own_files = dict.fromkeys(("HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"), str(folder))
-    answer = run(
-        programs / "python", HERE / "adapters.py", framework, url, *server, **NO_TELEMETRY, **own_files
-    )
+    variables = NO_TELEMETRY | dict.fromkeys(("HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"), str(folder))
+    with Site() as site:
+        url = site.serve("/tides", f"<title>Tides</title><h1>Tides</h1><p>{SENTENCE}</p>")
+        answer = run(programs / "python", HERE / "adapters.py", framework, url, *server, **variables)
     if SENTENCE not in answer:
         raise Failure(f"The page's text is not in the answer:\n{answer}")
-    return f"{after[framework]} with mcp {after['mcp']}: {len(before)} packages unchanged, page fetched"
+
+
+def check(framework: str, folder: Path) -> str:
+    programs = folder / ("Scripts" if os.name == "nt" else "bin")
+    snippet = SNIPPETS.get(framework)
+    versions = install(requirements(snippet) if snippet else [framework], folder)
+    passed = [f"{len(versions)} packages unchanged"]
+    if snippet:
+        check_snippet(snippet, programs / "python", folder, ENVIRONMENT)
+        passed.append("snippet ran")
+    if framework in ADAPTERS:
+        check_adapter(framework, programs, folder)
+        passed.append(f"page fetched with mcp {versions['mcp']}")
+    return f"{versions[framework]}: {', '.join(passed)}"
 
 
 def main() -> int:
-    frameworks = sys.argv[1:] or list(ADAPTERS)
-    if not set(frameworks) <= set(ADAPTERS):
-        sys.exit(f"The frameworks are: {', '.join(ADAPTERS)}")
+    known = list(SNIPPETS | ADAPTERS)
+    frameworks = sys.argv[1:] or known
+    if not set(frameworks) <= set(known):
+        sys.exit(f"The frameworks are: {', '.join(known)}")
     failures = 0
-    with (
-        tempfile.TemporaryDirectory() as temporary,
-        ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=temporary)) as site,
-    ):
-        Path(temporary, "tides.html").write_text(f"<title>Tides</title><h1>Tides</h1><p>{SENTENCE}</p>")
-        threading.Thread(target=site.serve_forever, daemon=True).start()
-        url = f"http://127.0.0.1:{site.server_port}/tides.html"
-        for framework in frameworks:
+    for framework in frameworks:
+        with tempfile.TemporaryDirectory() as folder:
             try:
-                print(framework, check(framework, Path(temporary, framework), url), flush=True)
-            except Failure as failure:
+                print(framework, check(framework, Path(folder)), flush=True)
+            except (Failure, AssertionError, subprocess.TimeoutExpired) as failure:
                 print(f"{framework} FAILED\n{failure}", flush=True)
                 failures += 1
-        site.shutdown()
     return 1 if failures else 0
 
 

@@ -3,15 +3,17 @@
 import asyncio
 import logging
 import os
-from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any, Literal, Self, TypedDict, Unpack
 
 from fetchway.backends.choosing import backend_for
 from fetchway.calls.arguments import Recency
 from fetchway.results import Page, Refusal, Results, SiteMap
 from fetchway.settings import load_settings
-from fetchway.tools import definitions
+from fetchway.tools import definitions, functions
 from fetchway.tools.table import FETCH, MAP, SEARCH, TRUST, USAGE
+from fetchway.tools.text import ToolText
 
 ToolStyle = Literal["openai", "openai-responses", "anthropic"]
 
@@ -121,11 +123,16 @@ class AsyncGateway:
         """The definitions of `fetch` and `search`, for a model API."""
         return definitions.in_style(self._backend.settings, style)
 
+    def functions(self, *, run: str | None = None) -> list[Callable[..., Awaitable[str]]]:
+        """`fetch` and `search` as plain functions that return the model's text, for an agent framework."""
+        return functions.awaited(self.tools("anthropic"), partial(self.call_tool, run=run))
+
     async def call_tool(
         self, name: str, arguments: Mapping[str, Any] | str, *, run: str | None = None
-    ) -> str:
+    ) -> ToolText:
         """Carries out a model's tool call, and returns the text to hand back to it."""
-        return (await self._backend.call_for_model(name, arguments, run)).text
+        outcome = await self._backend.call_for_model(name, arguments, run)
+        return ToolText(outcome.text, ok=not outcome.is_error)
 
     async def close(self) -> None:
         """Waits for the calls in flight, writes the log and stops the workers."""

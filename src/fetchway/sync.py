@@ -8,10 +8,12 @@ import threading
 import weakref
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
 from fetchway.gateway import AsyncGateway, FetchOptions, ToolStyle
 from fetchway.results import Page, Refusal
+from fetchway.tools import functions
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -148,6 +150,10 @@ class Gateway:
     def tools(self, style: ToolStyle) -> list[dict[str, Any]]:
         """The definitions of `fetch` and `search`, for a model API."""
         return self._own_runner().gateway.tools(style)
+
+    def functions(self, *, run: str | None = None) -> list[Callable[..., str]]:
+        """`fetch` and `search` as plain functions that return the model's text, for an agent framework."""
+        return functions.blocking(self.tools("anthropic"), partial(self.call_tool, run=run))
 
     def close(self) -> None:
         """Waits for the calls in flight, writes the log and stops the workers."""

@@ -2,9 +2,15 @@
 
 import json
 
-from tests.site import Site
+from tests.site import Reply, Site
 
 ANSWER = "The tide tables come out on Mondays."
+# smolagents shows a tool's result as a user's message, and takes the answer as one more call.
+_OBSERVATION, _FINAL = "Observation:", "final_answer"
+
+
+def _text(content):
+    return "".join(part["text"] for part in content) if isinstance(content, list) else content or ""
 
 
 class ScriptedModel(Site):
@@ -12,7 +18,7 @@ class ScriptedModel(Site):
 
     def __init__(self):
         super().__init__()
-        self.plan, self.results, self.tools = [], [], []
+        self.plan, self.results, self.tools, self.definitions = [], [], [], {}
         self["/v1/chat/completions"] = self._chat
         self["/v1/messages"] = self._messages
         self["/v1/responses"] = self._responses
@@ -21,29 +27,34 @@ class ScriptedModel(Site):
         """`results` maps the id of each call to its text."""
         assert list(results) == [f"call_{turn}" for turn in range(len(results))]
         self.results = list(results.values())
-        self.tools = [tool.get("function", tool)["name"] for tool in sent["tools"]]
+        offered = [tool.get("function", tool) for tool in sent["tools"]]
+        self.definitions = {tool["name"]: tool for tool in offered}
+        self.tools = list(self.definitions)
         if len(results) >= len(self.plan) or sent.get("tool_choice") in ("none", {"type": "none"}):
-            return None
-        return f"call_{len(results)}", *self.plan[len(results)]
+            return ("call_last", _FINAL, {"answer": ANSWER}) if _FINAL in self.tools else None
+        name, arguments = self.plan[len(results)]
+        if self.definitions[name].get("strict"):
+            arguments = dict.fromkeys(self.definitions[name]["parameters"]["required"]) | arguments
+        return f"call_{len(results)}", name, arguments
 
     def _chat(self, request):
         sent = request.json
-        results = {
-            each["tool_call_id"]: each["content"] for each in sent["messages"] if each["role"] == "tool"
-        }
+        texts = [(each, _text(each.get("content"))) for each in sent["messages"]]
+        results = {each["tool_call_id"]: text for each, text in texts if each["role"] == "tool"}
+        observed = [text for each, text in texts if each["role"] == "user" and text.startswith(_OBSERVATION)]
+        results |= {f"call_{turn}": text for turn, text in enumerate(observed)}
         message, reason = {"role": "assistant", "content": ANSWER}, "stop"
         if call := self._next_call(sent, results):
             function = {"name": call[1], "arguments": json.dumps(call[2])}
-            calls = [{"id": call[0], "type": "function", "function": function}]
+            calls = [{"index": 0, "id": call[0], "type": "function", "function": function}]
             message, reason = {"role": "assistant", "content": None, "tool_calls": calls}, "tool_calls"
-        choice = {"index": 0, "message": message, "finish_reason": reason}
-        return {
-            "id": "r",
-            "object": "chat.completion",
-            "created": 0,
-            "model": "scripted",
-            "choices": [choice],
-        }
+        choice = {"index": 0, "finish_reason": reason}
+        usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
+        reply = {"id": "r", "created": 0, "model": "scripted", "usage": usage}
+        if not sent.get("stream"):
+            return reply | {"object": "chat.completion", "choices": [choice | {"message": message}]}
+        chunk = reply | {"object": "chat.completion.chunk", "choices": [choice | {"delta": message}]}
+        return Reply(f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n", content_type="text/event-stream")
 
     def _messages(self, request):
         sent = request.json
@@ -61,7 +72,7 @@ class ScriptedModel(Site):
         outputs = [each for each in sent["input"] if each.get("type") == "function_call_output"]
         content = [{"type": "output_text", "text": ANSWER, "annotations": []}]
         item = {"type": "message", "id": "m", "role": "assistant", "status": "completed", "content": content}
-        if call := self._next_call(sent, {each["call_id"]: each["output"][0]["text"] for each in outputs}):
+        if call := self._next_call(sent, {each["call_id"]: _text(each["output"]) for each in outputs}):
             item = {
                 "type": "function_call",
                 "call_id": call[0],

@@ -7,10 +7,13 @@ from contextlib import contextmanager
 from typing import Any
 
 from fetchway.backends.base import Backend, CallRequest, Outcome, crawl_as_asked
+from fetchway.backends.spans import COST, traced, traced_crawl
 from fetchway.calls.context import OPERATOR, Call, Caller, CrawlProgress, refusal_for
 from fetchway.results import Code, Page, Refusal, Refused
 from fetchway.rules import urls
+from fetchway.rules.money import to_usd
 from fetchway.rules.text import one_line
+from fetchway.runtime import tracing
 from fetchway.settings import Settings
 from fetchway.sites.crawling import Crawl, Steering
 from fetchway.tools.components import Components
@@ -31,12 +34,14 @@ class LocalBackend(Backend):
         self._closed = asyncio.Event()
         self._loop: asyncio.AbstractEventLoop | None = None
 
+    @traced
     async def serve(self, request: CallRequest) -> Outcome:
         if refusal := self._why_unusable():
             return Outcome(refusal, render_refusal(refusal, {}))
         with self._counted_in_flight():
             return await self._serve(request)
 
+    @traced_crawl
     async def crawl(
         self,
         arguments: Mapping[str, Any],
@@ -142,6 +147,8 @@ class LocalBackend(Backend):
                 call.model_text = _for_model(tool, result, given, store.now())
             if tool is None or tool.is_logged:
                 log.add(call, result, time.monotonic() - began)
+        if call.micro_usd:  # A refusal does not say what it cost.
+            tracing.annotate({COST: to_usd(call.micro_usd)})
         # A row that explains a bill is not left to wait for its batch.
         if call.micro_usd or log.is_due:
             await log.flush()

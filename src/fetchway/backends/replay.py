@@ -6,6 +6,7 @@ from typing import Any
 
 from fetchway.backends.base import Backend, CallRequest, Outcome, crawl_as_asked
 from fetchway.backends.recording import CRAWL, Recorded, Recording, identity
+from fetchway.backends.spans import traced, traced_crawl
 from fetchway.calls.context import OPERATOR, Caller
 from fetchway.results import Code, Page, Refusal, Refused
 from fetchway.rules import urls
@@ -26,6 +27,7 @@ class ReplayBackend(Backend):
         self._recording = Recording(settings.replay)
         self._is_closed = False
 
+    @traced
     async def serve(self, request: CallRequest) -> Outcome:
         if self._is_closed:
             return Outcome(_CLOSED, render_refusal(_CLOSED, {}))
@@ -45,6 +47,7 @@ class ReplayBackend(Backend):
             return Outcome(recorded.result)
         return Outcome(refusal, render_refusal(refusal, {}))
 
+    @traced_crawl
     async def crawl(
         self,
         arguments: Mapping[str, Any],

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from fetchway.rules.proxies import ProxyRules
+from fetchway.runtime.request_spans import request_span, uninstrumented
 from fetchway.settings import Settings
 
 if TYPE_CHECKING:
@@ -38,16 +39,20 @@ class ProviderClient:
         import aiohttp  # Slow to import, and a cache hit never needs it.
         from yarl import URL
 
+        method = "GET" if json is None else "POST"
         try:
-            async with self._open().request(
-                "GET" if json is None else "POST",
-                URL(url).update_query(params),
-                json=json,
-                headers=headers,
-                allow_redirects=False,
-                proxy=self._proxies.for_url(str(URL(url))),
-            ) as response:
-                return Response(response.status, response.headers, await self._read(response))
+            # The query holds the search, and for some providers the key.
+            with request_span(method, URL(url).with_query(None)) as span:
+                async with self._open().request(
+                    method,
+                    URL(url).update_query(params),
+                    json=json,
+                    headers=headers,
+                    allow_redirects=False,
+                    proxy=self._proxies.for_url(str(URL(url))),
+                ) as response:
+                    span.answered(response.status)
+                    return Response(response.status, response.headers, await self._read(response))
         except aiohttp.ClientConnectorCertificateError:
             cause = "its certificate is not trusted (a company's own authority goes in `ca_bundle`)"
         except (aiohttp.ClientProxyConnectionError, aiohttp.ClientHttpProxyError):
@@ -78,6 +83,7 @@ class ProviderClient:
                 headers={"User-Agent": self._settings.user_agent_header, "Accept": "application/json"},
                 timeout=aiohttp.ClientTimeout(),  # The caller's deadline cancels the request.
             )
+            uninstrumented(self._session)
         return self._session
 
     async def _read(self, response: "aiohttp.ClientResponse") -> bytes | None:

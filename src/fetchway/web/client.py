@@ -15,6 +15,7 @@ from fetchway.results import Code, Refused
 from fetchway.rules.proxies import ProxyRules
 from fetchway.rules.text import one_line
 from fetchway.rules.urls import Target
+from fetchway.runtime.request_spans import request_span, uninstrumented
 from fetchway.runtime.spool import Spool
 from fetchway.runtime.tls import client_context
 from fetchway.settings import Settings
@@ -41,7 +42,7 @@ class Client:
         self._tls: ssl.SSLContext | None = None
         self._proxies = ProxyRules(settings)
         # Apart, so that a connection to the proxy, which no guard saw, is never reused for a site.
-        self._sessions = {proxy: self._new_session(proxy) for proxy in {None, settings.proxy}}
+        self._sessions = {proxy: uninstrumented(self._new_session(proxy)) for proxy in {None, settings.proxy}}
 
     def _new_session(self, proxy: str | None) -> aiohttp.ClientSession:
         # With a proxy only the proxy is dialled, and the pipeline checks the target apart.
@@ -83,20 +84,22 @@ class Client:
         proxy = self._proxies.for_url(target.origin)
         _dialling.set(target.host)
         try:
-            async with self._sessions[proxy].get(
-                url,
-                headers=_with_cookies(headers, cookies, url) if cookies else headers,
-                allow_redirects=False,
-                ssl=self._tls_context() if url.scheme == "https" else True,
-            ) as response:
-                # Over plain http the proxy's refusal looks like the site's answer, even for robots.txt.
-                if response.status == 407 and proxy:
-                    raise Refused(Code.NETWORK_ERROR, _proxy_answered(response.status, target))
-                if set_cookies := response.headers.getall("Set-Cookie", ()):
-                    cookies.update_cookies_from_headers(set_cookies, url)
-                return Reply(
-                    response.status, _headers(response), await self._body(response, cut_at, any_type)
-                )
+            with request_span("GET", url) as span:
+                async with self._sessions[proxy].get(
+                    url,
+                    headers=_with_cookies(headers, cookies, url) if cookies else headers,
+                    allow_redirects=False,
+                    ssl=self._tls_context() if url.scheme == "https" else True,
+                ) as response:
+                    span.answered(response.status)
+                    # Over plain http the proxy's refusal looks like the site's answer, even for robots.txt.
+                    if response.status == 407 and proxy:
+                        raise Refused(Code.NETWORK_ERROR, _proxy_answered(response.status, target))
+                    if set_cookies := response.headers.getall("Set-Cookie", ()):
+                        cookies.update_cookies_from_headers(set_cookies, url)
+                    return Reply(
+                        response.status, _headers(response), await self._body(response, cut_at, any_type)
+                    )
         except (aiohttp.ClientError, OSError) as error:
             raise Refused(Code.NETWORK_ERROR, _explain(error, target)) from None
 

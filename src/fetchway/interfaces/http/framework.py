@@ -21,6 +21,7 @@ class App(FastAPI):
         endpoint = self.short_cuts.get(scope["path"]) if scope.get("method") == "POST" else None
         if endpoint is None:
             return await super().__call__(scope, receive, send)
+        scope["fetchway.route"] = scope["path"]
         try:
             response = await endpoint(Request(scope, receive))
         except Rejected as rejected:

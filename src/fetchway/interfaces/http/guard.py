@@ -16,6 +16,7 @@ from fetchway.interfaces.http import origins
 from fetchway.interfaces.http.access import COOKIE, Access
 from fetchway.interfaces.http.limits import Limits
 from fetchway.interfaces.http.replies import Rejected
+from fetchway.interfaces.http.spans import traced
 from fetchway.results import Code, Refusal
 
 # A path that is not named here takes a key in the Authorization header, and nothing else.
@@ -48,6 +49,7 @@ class Gatekeeper:
         self._in_flight_by_key: Counter[str] = Counter()
         self.in_flight = 0
 
+    @traced
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             return await self.app(scope, receive, send)

@@ -6,6 +6,7 @@ that they add are carried along to whatever host comes next.
 
 import asyncio
 import base64
+import contextvars
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -52,6 +53,8 @@ class Traffic:
         self._navigation: tuple[str, Target] | None = None
         self._arriving: tuple[Target, Reply] | None = None
         self.frame = ""
+        # Events arrive in the context of whichever call started the browser, and so in that call's trace.
+        self._context = contextvars.copy_context()
         self.is_navigating = True
         # The document in the main frame, and the head of the reply that brought it.
         self.document: tuple[Target, Reply] | None = None
@@ -102,7 +105,7 @@ class Traffic:
                 self._ledger.end(error)
 
         if not self._ledger.ending.done():
-            task = asyncio.create_task(run())
+            task = asyncio.create_task(run(), context=self._context.copy())
             self._handlers.add(task)
             task.add_done_callback(self._handlers.discard)
 

@@ -21,3 +21,5 @@ class JobLimits:
     attempts: int = 5
     slice_results: int = 100
     slice_bytes: int = 4 * 2**20
+    # Of a crawl that is answered in one piece.
+    characters_at_once: int = 16 * 2**20

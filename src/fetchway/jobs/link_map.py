@@ -7,9 +7,8 @@ from contextlib import aclosing
 from fetchway.backends.local import LocalBackend
 from fetchway.calls.context import Call, Caller
 from fetchway.jobs.plans import Plan
-from fetchway.jobs.records import Listed
 from fetchway.jobs.work import LinkChooser
-from fetchway.results import Page, Refused
+from fetchway.results import Page, Refusal, Refused
 from fetchway.sites.crawling import Steering
 from fetchway.sites.scope import Scope, canonical, is_asset
 from fetchway.sites.visiting import Visit
@@ -17,21 +16,21 @@ from fetchway.sites.visiting import Visit
 
 async def linked_urls(
     backend: LocalBackend, plan: Plan, caller: Caller
-) -> AsyncGenerator[str | Listed, None]:
-    """URLs, nearest first, and a `Listed` for each page whose links could not be read. Raises `Refused`."""
+) -> AsyncGenerator[str | Refusal, None]:
+    """URLs, nearest first, and a refusal for each page whose links could not be read. Raises `Refused`."""
     arguments, chooser, timeout = plan.arguments, LinkChooser(plan), backend.settings.timeout
     level, scope, seen = [arguments.url], None, set[str]()
-    observed: list[tuple[str, Visit]] = []
+    observed: list[Visit] = []
     for _ in range(arguments.depth or 1):
-        steering = Steering(urls=level, observe=lambda asked, visit, _: observed.append((asked, visit)))
+        steering = Steering(urls=level, observe=lambda _url, visit, _expected: observed.append(visit))
         given, level = arguments.model_dump() | {"limit": len(level), "max_length": 1}, []
         async with aclosing(backend.crawl(given, caller, steering=steering)) as crawl:
             async for result in crawl:
                 if not observed:
                     raise Refused.from_dict(result.to_dict())
-                asked, visit = observed.pop()
+                visit = observed.pop()
                 if not isinstance(result, Page):
-                    yield Listed(asked, result)
+                    yield result
                     continue
                 if scope is None:
                     scope = chooser.scope(Scope.of(result.url))

@@ -11,7 +11,7 @@ from fetchway.jobs.limits import JobLimits
 from fetchway.jobs.plans import Plan
 from fetchway.jobs.records import Job, Slice, unpacked
 from fetchway.jobs.runner import Runner
-from fetchway.results import Code, Refused
+from fetchway.results import Code, Refusal, Refused
 from fetchway.rules.urls import digest
 from fetchway.store import jobs, keys
 from fetchway.store.jobs import RUNNING, Allowance, JobRow
@@ -73,12 +73,6 @@ class Jobs:
     async def status(self, caller: Caller, job_id: str) -> Job:
         return self._shown(await self._find(caller, job_id))
 
-    async def plan(self, caller: Caller, job_id: str) -> Plan:
-        await self._find(caller, job_id)
-        if written := await jobs.plan_of(self._store, job_id):
-            return Plan.model_validate_json(written)
-        raise NoSuchJob
-
     async def read(
         self,
         caller: Caller,
@@ -107,6 +101,16 @@ class Jobs:
             listed = await asyncio.to_thread(lambda: [unpacked(result, caller) for result in found])
         is_all = row.state != RUNNING and onward >= row.listed
         return Slice(self._shown(row), listed, None if is_all else onward)
+
+    async def refusals(self, caller: Caller, job_id: str) -> list[tuple[str, Refusal]]:
+        """Each URL that has failed so far, and last the cause if the job itself failed."""
+        job, start = await self.status(caller, job_id), 0
+        failed: list[tuple[str, Refusal]] = []
+        while start < job.total:
+            part = await self.read(caller, job_id, start, is_page=False)
+            failed += [(each.asked, each.result) for each in part.listed if isinstance(each.result, Refusal)]
+            start = part.next or job.total
+        return failed + ([(job.url, job.refusal)] if job.refusal else [])
 
     async def cancel(self, caller: Caller, job_id: str, *, everyones: bool = False) -> Job:
         """Its results so far stay. A job that has finished is left as it is."""

@@ -110,7 +110,7 @@ async def results_of(
             if isinstance(result, Page) and (copy := visit.copy):
                 if plan.gives_source:
                     is_findable = not (copy.entry.opened_by or copy.not_stored)
-                    listed = await _with_source(backend, plan, caller, listed, is_findable)
+                    listed = await _with_source(backend, plan, caller, asked, result, is_findable)
                 cache_key = copy.entry.opened_by or copy.entry.key
                 yield Found(listed, marks, cache_key, copy.not_stored != MAY_NOT_BE_KEPT)
             else:
@@ -120,17 +120,17 @@ async def results_of(
 
 
 async def _with_source(
-    backend: LocalBackend, plan: Plan, caller: Caller, listed: Listed, is_findable: bool
+    backend: LocalBackend, plan: Plan, caller: Caller, asked: str, page: Page, is_findable: bool
 ) -> Listed:
-    url = listed.result.url if is_findable else listed.asked
+    url = page.url if is_findable else asked
     given = {"url": url, "raw": True, "max_length": _WHOLE_TEXT, "run": plan.arguments.run}
     request = CallRequest(FETCH.name, given, caller, queued=True, offline=is_findable)
     source = (await backend.serve(request)).result
     if isinstance(source, Page):
-        return replace(listed, source=source.text)
+        return Listed(asked, page if plan.gives_text else replace(page, text=""), source.text)
     if source.code == Code.BUDGET_EXCEEDED:
         raise Refused.from_dict(source.to_dict())
-    return replace(listed, result=source)
+    return Listed(asked, source)
 
 
 def _marks(asked: str, result: Page | Refusal) -> list[str]:

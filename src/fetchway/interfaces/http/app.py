@@ -17,6 +17,7 @@ from fetchway.interfaces.http.limits import Limits
 from fetchway.interfaces.http.metrics import Metrics
 from fetchway.interfaces.http.replies import Rejected, json_response
 from fetchway.interfaces.http.shapes import GUARD_RESPONSES, Done
+from fetchway.jobs.gathering import Gatherer
 from fetchway.jobs.service import Jobs
 from fetchway.results import Code, Refusal, Refused
 
@@ -54,7 +55,7 @@ def build(backend: LocalBackend, limits: Limits, *, needs_key: bool = False) -> 
     api.add_routes(app, backend)
     job_routes.add_routes(app, jobs)
     mcp_route.add_routes(app, backend)
-    compatible.add_routes(app, backend)
+    compatible.add_routes(app, backend, jobs, Gatherer(backend, limits.jobs))
     dashboard.add_routes(app, backend, access)
 
     @app.get(

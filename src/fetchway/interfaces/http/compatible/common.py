@@ -1,7 +1,8 @@
 """What the formats share: reading options, asking the backend, and choosing a status."""
 
 import asyncio
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ValidationError, model_validator
@@ -10,7 +11,7 @@ from fetchway.backends.local import LocalBackend
 from fetchway.interfaces.http.guard import Visit
 from fetchway.interfaces.http.replies import Rejected, invalid
 from fetchway.interfaces.http.shapes import GUARD_RESPONSES
-from fetchway.results import Code, Page, Refusal, Results
+from fetchway.results import Code, Page, Refusal, Refused, Results
 from fetchway.settings.sources import explain
 from fetchway.tools.table import SEARCH
 
@@ -71,6 +72,14 @@ def described(client: str, refusal: type = Refusal) -> dict[str, Any]:
 
 def rejection(refusal: Refusal, statuses: Mapping[Code, int]) -> Rejected:
     return Rejected(statuses.get(refusal.code, _UNREADABLE_PAGE), refusal)
+
+
+@contextmanager
+def rejecting(statuses: Mapping[Code, int]) -> Iterator[None]:
+    try:
+        yield
+    except Refused as refused:
+        raise rejection(refused.refusal, statuses) from None
 
 
 async def search(

@@ -17,7 +17,7 @@ from fetchway.interfaces.http.replies import invalid, json_object, json_response
 from fetchway.interfaces.http.shapes import request_body
 from fetchway.results import Code, Hit, Page, Refusal
 
-_STATUSES = common.STATUSES | {Code.BUDGET_EXCEEDED: 402, Code.TIMEOUT: 408}
+STATUSES = common.STATUSES | {Code.BUDGET_EXCEEDED: 402, Code.TIMEOUT: 408}
 _RECENCY = {"qdr:d": "day", "qdr:w": "week", "qdr:m": "month", "qdr:y": "year"}
 # firecrawl-py adds this `maxAge` to any call that has a scrape option, so it is no choice of the caller's.
 _CLIENT_DEFAULT_MAX_AGE = 14_400_000
@@ -40,11 +40,11 @@ def _kinds(*supported: str) -> tuple[BeforeValidator, AfterValidator]:
     return BeforeValidator(names), AfterValidator(check)
 
 
-class _Options(common.PeerOptions):
+class Options(common.PeerOptions):
     model_config = ConfigDict(alias_generator=to_camel)
 
 
-class ScrapeOptions(_Options):
+class ScrapeOptions(Options):
     unsupported: ClassVar[Mapping[str, tuple[object, ...]]] = {
         "proxy": ("auto", "basic"),
         "parsers": (["pdf"], [{"type": "pdf"}]),
@@ -68,12 +68,16 @@ class ScrapeOptions(_Options):
             raise ValueError("fetchway cannot honour `storeInCache: false`, since its cache is shared")
         return given
 
+    @property
+    def max_seconds(self) -> float | None:
+        return None if self.max_age in (None, _CLIENT_DEFAULT_MAX_AGE) else self.max_age / 1000
+
 
 class FirecrawlScrape(ScrapeOptions):
     url: str
 
 
-class FirecrawlSearch(_Options):
+class FirecrawlSearch(Options):
     unsupported: ClassVar[Mapping[str, tuple[object, ...]]] = {
         "tbs": tuple(_RECENCY),
         "country": ("US", "us"),
@@ -100,10 +104,10 @@ def add_routes(app: FastAPI, backend: LocalBackend) -> None:
         document = await _scrape(backend, visit_of(request), wanted.url, wanted)
         if isinstance(document, Refusal):
             if document.code != Code.HTTP_ERROR:
-                raise common.rejection(document, _STATUSES)
+                raise common.rejection(document, STATUSES)
             # To Firecrawl a site's error page is a scrape that worked, and its clients read the status.
             empty = dict.fromkeys(wanted.formats, "")
-            document = empty | {"warning": document.reason, "metadata": _failure(wanted.url, document)}
+            document = empty | {"warning": document.reason, "metadata": failure(wanted.url, document)}
         return json_response({"success": True, "data": document})
 
     @app.post(
@@ -115,7 +119,7 @@ def add_routes(app: FastAPI, backend: LocalBackend) -> None:
         if wanted.scrape_options and wanted.limit > MOST_URLS_IN_A_BATCH:
             raise invalid(400, f"With `scrapeOptions`, `limit` is at most {MOST_URLS_IN_A_BATCH}.")
         results = await common.search(
-            *(backend, visit, _STATUSES),
+            *(backend, visit, STATUSES),
             query=wanted.query,
             count=wanted.limit,
             recency=_RECENCY.get(wanted.tbs),
@@ -131,7 +135,7 @@ def add_routes(app: FastAPI, backend: LocalBackend) -> None:
             if isinstance(document, Refusal):
                 # With these keys, although null, the client gives every hit the same type.
                 document = dict.fromkeys(wanted.scrape_options.formats) | {
-                    "metadata": _failure(hit.url, document)
+                    "metadata": failure(hit.url, document)
                 }
             # The client drops a scraped hit's own title and description, and keeps those in its metadata.
             about = {"description": hit.snippet, "title": document["metadata"].get("title") or hit.title}
@@ -146,7 +150,7 @@ async def _scrape(
     backend: LocalBackend, visit: Visit, url: str, wanted: ScrapeOptions
 ) -> dict[str, Any] | Refusal:
     document: dict[str, Any] = {}
-    max_age = None if wanted.max_age in (None, _CLIENT_DEFAULT_MAX_AGE) else wanted.max_age / 1000
+    max_age = wanted.max_seconds
     for form in wanted.formats:
         view = {"raw": True} if form == "rawHtml" else {"full": not wanted.only_main_content}
         [page] = await common.fetch_all(
@@ -155,13 +159,13 @@ async def _scrape(
         if isinstance(page, Refusal):
             return page
         document[form] = page.text
-        document.setdefault("metadata", _metadata(url, page))
+        document.setdefault("metadata", metadata(url, page))
         # A second format is another view of the copy that was just read.
         max_age = None if max_age is None else max_age + backend.settings.timeout
     return document
 
 
-def _metadata(url: str, page: Page) -> dict[str, Any]:
+def metadata(url: str, page: Page) -> dict[str, Any]:
     return {
         "title": page.title,
         "author": page.author,
@@ -176,5 +180,5 @@ def _metadata(url: str, page: Page) -> dict[str, Any]:
     }
 
 
-def _failure(url: str, refusal: Refusal) -> dict[str, Any]:
+def failure(url: str, refusal: Refusal) -> dict[str, Any]:
     return {"sourceURL": url, "url": url, "statusCode": refusal.status, "error": refusal.reason}

@@ -20,7 +20,7 @@ from fetchway.results import Code, Hit, Page, Refusal
 from fetchway.search import filters
 
 # The client shows the reason only for 400, 401, 403, 429, 432 and 433.
-_STATUSES = common.STATUSES | {Code.BUDGET_EXCEEDED: 432, Code.NOT_CACHED: 400}
+STATUSES = common.STATUSES | {Code.BUDGET_EXCEEDED: 432, Code.NOT_CACHED: 400}
 _RECENCY = {"d": "day", "w": "week", "m": "month", "y": "year"}
 _RECENCY_OF_DAYS = {1: "day", 7: "week", 30: "month", 31: "month", 365: "year"}
 _CHUNK_LENGTH = 500
@@ -127,9 +127,9 @@ def add_routes(app: FastAPI, backend: LocalBackend) -> None:
         wanted = TavilySearch.checked(await json_object(request, 400))
         answer: dict[str, Any] = {"query": wanted.query, "answer": None, "images": [], "results": []}
         if not wanted.max_results:
-            return _stamped(answer, began, wanted.include_usage)
+            return stamped(answer, began, wanted.include_usage)
         results = await common.search(
-            *(backend, visit, _STATUSES),
+            *(backend, visit, STATUSES),
             query=wanted.query,
             count=filters.COUNT_TO_FILTER if wanted.filters_by_date else wanted.max_results,
             recency=wanted.recency,
@@ -147,7 +147,7 @@ def add_routes(app: FastAPI, backend: LocalBackend) -> None:
             for entry, page in zip(entries, pages, strict=True):
                 entry |= {"raw_content": page.text} if isinstance(page, Page) else {"error": page.reason}
         notes = [*results.notes, *_notes(wanted, len(results.hits), hits)]
-        return _stamped(answer | {"results": entries, "notes": notes}, began, wanted.include_usage)
+        return stamped(answer | {"results": entries, "notes": notes}, began, wanted.include_usage)
 
     example = {"urls": ["https://example.com/guide"]}
 
@@ -165,7 +165,7 @@ def add_routes(app: FastAPI, backend: LocalBackend) -> None:
         )
         unpaid = [page for page in pages if isinstance(page, Refusal) and page.code == Code.BUDGET_EXCEEDED]
         if len(unpaid) == len(urls):
-            raise common.rejection(unpaid[0], _STATUSES)
+            raise common.rejection(unpaid[0], STATUSES)
         read: list[dict[str, Any]] = []
         failed = []
         for url, page in zip(urls, pages, strict=True):
@@ -173,7 +173,7 @@ def add_routes(app: FastAPI, backend: LocalBackend) -> None:
                 failed.append({"url": url, "error": page.reason, "code": page.code})
             else:
                 read.append({"url": url, "title": page.title, "raw_content": page.text, "images": []})
-        return _stamped({"results": read, "failed_results": failed}, began, wanted.include_usage)
+        return stamped({"results": read, "failed_results": failed}, began, wanted.include_usage)
 
 
 async def _pages(
@@ -209,7 +209,7 @@ def _entry(rank: int, hit: Hit) -> dict[str, Any]:
     }
 
 
-def _stamped(answer: dict[str, Any], began: float, include_usage: bool) -> Response:
+def stamped(answer: dict[str, Any], began: float, include_usage: bool) -> Response:
     stamp = {"response_time": round(time.monotonic() - began, 3), "request_id": secrets.token_hex(8)}
     # fetchway counts calls and dollars, in /v1/usage, and has no credits.
     return json_response(answer | stamp | ({"usage": {"credits": 0}} if include_usage else {}))

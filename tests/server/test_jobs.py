@@ -210,6 +210,17 @@ def test_an_offline_servers_job_is_not_taken_by_one_that_would_send(serve, site)
     assert ([page["code"] for page in pages], site.requests) == (["not_cached"], [])
 
 
+def test_an_offline_server_sends_nothing_for_the_links_of_a_stored_page(serve, site, store):
+    url = manual(site)[0]
+    fetch(serve().anyone, url)
+    query(store, "DELETE FROM cache WHERE kind = 'robots'")
+    client, sent = serve(offline=True).anyone, len(site.requests)
+    assert follow(client, start(client, url))[0]["succeeded"] == 1
+    for path in ("/tavily/map", "/tavily/crawl", "/v2/map"):
+        assert client.post(path, json={"url": url}).status_code == 200
+    assert len(site.requests) == sent
+
+
 def test_one_keys_jobs_are_bounded_and_leave_room_for_others(serve, site, page):
     server = serve(limits(unfinished_per_key=3, running=3, running_per_key=2))
     busy, other, hanging = server.holder("busy"), server.holder("other"), site.serve("/slow/", site.hang)

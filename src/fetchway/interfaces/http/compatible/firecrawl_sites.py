@@ -145,7 +145,8 @@ def add_routes(app: FastAPI, backend: LocalBackend, jobs: Jobs) -> None:
 
 def _add_job_routes(app: FastAPI, jobs: Jobs, kind: str) -> None:
     path = _PATHS[kind] + "/{id}"
-    described = common.described("Firecrawl") | {"openapi_extra": {"parameters": [JOB_ID]}}
+    described = common.described("Firecrawl")
+    described["openapi_extra"] = {"parameters": [JOB_ID]}
 
     @app.get(path, name=f"firecrawl_{kind}_status", **described)
     async def status(request: Request) -> Response:

@@ -18,7 +18,7 @@ from fetchway import Gateway
 SETTINGS = """\
 contact = "tour@example.com"
 allow_private = ["127.0.0.1"]
-daily_budget = 2
+daily_budget = 7
 """
 GUIDE = """
 <h1>Harbour guide</h1>
@@ -100,6 +100,19 @@ def fetch(web: Gateway, url: str, *, show_text: bool = False, **options: Any) ->
     say(f"The site was asked for: {', '.join(requests_seen) or 'nothing'}", "dim")
 
 
+def search(web: Gateway, query: str, site: str) -> None:
+    requests_seen.clear()
+    results = web.search(query, site=site, count=1, read=1)
+    say(f">>> web.search({query!r}, site={site!r}, count=1, read=1)", "cyan")
+    if results.ok:
+        for hit in results.hits:
+            say(hit.url, "green")
+            say(f"\n{hit.text or hit.snippet}\n", indent=6)
+    else:
+        say(f"{results.code}: {results.reason}", "yellow")
+    say(f"The site was asked for: {', '.join(requests_seen)}", "dim")
+
+
 def tour(web: Gateway, site: str) -> None:
     step("1. A fetch", "robots.txt is read first. The page comes back as Markdown, with no menu or footer.")
     fetch(web, f"{site}/guide", max_length=375, show_text=True)
@@ -116,8 +129,11 @@ def tour(web: Gateway, site: str) -> None:
     step("5. A blocked address", "Only 127.0.0.1 was allowed, so no connection is made to its neighbour.")
     fetch(web, site.replace("127.0.0.1", "127.0.0.2") + "/admin")
 
-    step("6. An exhausted budget", "The second page uses up the day's budget. Stored pages are still served.")
-    for path in ("/ferry", "/weather", "/guide"):
+    step("6. A site search", "The agent knows the site, but not the page. No search provider is asked.")
+    search(web, "when does the ferry leave", f"{site}/guide")
+
+    step("7. An exhausted budget", "That used up the day's budget. Stored pages are still served.")
+    for path in ("/weather", "/guide"):
         fetch(web, site + path)
 
 
@@ -133,7 +149,7 @@ def main() -> None:
         with Gateway(config=config, store=store) as web:
             tour(web, site)
 
-        step("7. The usage report", "Every call above is in the log, hits and refusals included.")
+        step("8. The usage report", "Every call above is in the log, hits and refusals included.")
         say("$ fetchway usage\n", "cyan")
         usage = ["fetchway", "usage", "--config", str(config), "--store", str(store)]
         subprocess.run([sys.executable, "-m", *usage], check=True)

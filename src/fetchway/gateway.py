@@ -67,6 +67,7 @@ class AsyncGateway:
         self,
         query: str,
         *,
+        site: str | None = None,
         terms: str | None = None,
         count: int = 5,
         read: int = 0,
@@ -78,7 +79,10 @@ class AsyncGateway:
         max_age: float | None = None,
         run: str | None = None,
     ) -> Results | Refusal:
-        """Hits for a query. `read` also fetches that many of them, and returns their best passages."""
+        """Hits for a query. `read` also fetches that many of them, and returns their best passages.
+
+        With `site`, a URL or a domain, the hits come from that site alone, through no provider.
+        """
         return await self._backend.call(SEARCH, _given(locals()))
 
     def crawl(

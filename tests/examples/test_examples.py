@@ -77,15 +77,16 @@ def test_the_tour_shows_each_gate_whatever_the_users_settings(tmp_path):
     config.parent.mkdir(parents=True)
     config.write_text('robots = "ignore"')
     shown = run("tour.py", FETCHWAY_OFFLINE="true", FETCHWAY_STORE=str(tmp_path / "mine.db"), COLUMNS="100")
-    steps = [" ".join(step.split()) for step in shown.split("─\n")[1:]]
+    steps = [" ".join(step.split()) for step in shown.split("----\n")[1:]]
     expected = [
         ["cached=False", "Harbour guide", "asked for: /robots.txt, /guide"],
         ["cached=True", "asked for: nothing"],
         ["18 euros", "asked for: nothing"],
         ["robots_disallowed:", "asked for: nothing"],
         ["blocked_address:", "allow_private"],
-        ["asked for: /ferry", "budget_exceeded:", "cached=True"],
-        ["Hit rate", "daily_budget 2 2 0"],
+        ["nine, noon and five", "/llms.txt", "/ferry"],
+        ["budget_exceeded:", "cached=True"],
+        ["Hit rate", "daily_budget 7 7 0"],
     ]
     for step, phrases in zip(steps, expected, strict=True):
         assert all(phrase in step for phrase in phrases), step

@@ -137,6 +137,9 @@ class FetchArguments(Arguments):
 
 class SearchArguments(Arguments):
     query: Annotated[Phrase, ForModel("A few keywords")] = Field(description="What to search for.")
+    site: Annotated[
+        Annotated[str, Field(max_length=8192)] | None, ForModel("Domain or URL of a folder to search within")
+    ] = Field(default=None, description="Search this site alone, with no provider: a URL or a domain.")
     terms: Annotated[Terms, ForModel("5-10 other words the answer may contain; they pick the passages")] = (
         Field(
             default=None,

@@ -79,8 +79,7 @@ def weighted_terms(query: str) -> dict[Term, float]:
     if not query.isascii():
         query = unicodedata.normalize("NFC", query)
         query = rest if _TOKEN.search(rest := _QUESTION_WORDS.sub(" ", query)) else query
-        # Vietnamese "đô" and "thể" are not "do" and "the".
-        function_words -= {folded(word) for word in WORD.findall(query) if not word.isascii()}
+        function_words = function_words_in(query)
         query = unaccented(query)
     terms: list[Term] = []
     for token in _TOKEN.finditer(query):
@@ -103,6 +102,12 @@ def weighted_terms(query: str) -> dict[Term, float]:
         else sqrt(count if term.is_word else 1)
         for term, count in list(counts.items())[:_MAX_TERMS]
     }
+
+
+def function_words_in(text: str) -> frozenset[str]:
+    """Vietnamese "đô" and "thể" are not "do" and "the"."""
+    words = () if text.isascii() else set(re.findall(r"\w+", unicodedata.normalize("NFC", text)))
+    return _FUNCTION_WORDS - {folded(word) for word in words if not word.isascii()}
 
 
 def _overlapping(run: str, length: int) -> list[Term]:

@@ -101,6 +101,7 @@ class Settings(_Table):
         None, "replaces the whole User-Agent"
     )
     max_length: int = _setting(8000, "characters returned by default", gt=0)
+    site_pages: Count = _setting(12, "the most pages that one site search downloads")
     ttl: Duration = _setting(6 * 3600.0, "how long a page stays fresh")
     ttl_news: Duration = _setting(3600.0, "the same for news")
     ttl_docs: Duration = _setting(24 * 3600.0, "the same for documentation")

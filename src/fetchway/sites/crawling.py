@@ -6,6 +6,7 @@ import logging
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
@@ -18,6 +19,7 @@ from fetchway.results import Code, Page, Refusal, Refused
 from fetchway.rules import freshness, urls
 from fetchway.rules.globs import PathFilter
 from fetchway.rules.urls import Target
+from fetchway.search.indexer import Indexer
 from fetchway.sites.discovery import Discovery
 from fetchway.sites.frontier import LAST, Frontier, Stop
 from fetchway.sites.scope import Scope, canonical, is_asset
@@ -33,6 +35,7 @@ _WHOLE_TEXT = 10**9
 _LONGEST_PAUSE = 60.0
 _TIMEOUTS_FOR_INDEX_FILES = 10
 _LINKS_BETWEEN_BREAKS = 200
+_PAGES_BETWEEN_INDEXING = 25
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,6 +85,7 @@ class Crawler:
     pages: FetchPipeline
     visitor: Visitor
     discovery: Discovery
+    indexer: Indexer
     log: CallLog
 
 
@@ -118,6 +122,7 @@ class Crawl:
         try:
             if not self._is_begun:
                 await self._begin()
+            await self._index()
             return await self._next()
         except Exception as error:
             await self.close()
@@ -171,6 +176,14 @@ class Crawl:
                 break
         self._is_over = True
         return self._last_word
+
+    async def _index(self) -> None:
+        """A little at a time, so that a search after the crawl finds the site indexed."""
+        if self._scope and not self._delivered % _PAGES_BETWEEN_INDEXING:
+            with suppress(Refused):  # Safe to ignore: a search indexes what is left.
+                await self._crawler.indexer.catch_up(
+                    self._new_call(), self._call.timeout / 4, self._scope.host
+                )
 
     def _start_reads(self) -> None:
         most = min(AT_ONCE, self._arguments.limit - self._delivered)

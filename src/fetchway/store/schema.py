@@ -129,6 +129,27 @@ def _first_tables(dialect: Dialect) -> list[str]:
     return [*_TABLES.format_map(_TYPES[dialect]).split(";"), *_WORD_INDEX[dialect]]
 
 
+def _section_index(dialect: Dialect) -> list[str]:
+    """Format 1 indexed whole pages. That index is dropped, and searches build the new one."""
+    types = _TYPES[dialect]
+    return [
+        """UPDATE cache SET indexed = 0, size = size - length(words)
+        FROM page_words WHERE page_words.key = cache.key""",
+        "UPDATE cache_total SET size = (SELECT coalesce(sum(size), 0) FROM cache)",
+        "DROP TABLE page_words",
+        *(["DROP TABLE word_index"] if dialect == "sqlite" else []),
+        f"""CREATE TABLE page_words (
+            id {types["id"]}, key TEXT NOT NULL UNIQUE REFERENCES cache ON DELETE CASCADE, words TEXT NOT NULL
+        )""",
+        *_WORD_INDEX[dialect],
+        # Every look-up reads the whole list of pending entries, which by default grows to 4 MB.
+        *(["ALTER INDEX word_index SET (gin_pending_list_limit = 128)"] if dialect == "postgres" else []),
+        f"""CREATE TABLE page_sections (
+            key TEXT PRIMARY KEY REFERENCES cache ON DELETE CASCADE, zstd {types["bytes"]} NOT NULL
+        )""",
+    ]
+
+
 def _second_format(dialect: Dialect) -> list[str]:
     return [
         "ALTER TABLE cache ADD max_age DOUBLE PRECISION",
@@ -153,6 +174,7 @@ def _second_format(dialect: Dialect) -> list[str]:
             PRIMARY KEY (key, variant, number)
         )""",
         *_JOB_TABLES.format_map(_TYPES[dialect]).split(";"),
+        *_section_index(dialect),
     ]
 
 

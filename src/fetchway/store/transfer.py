@@ -8,12 +8,22 @@ from fetchway.store.engine import Dialect, Many, Transaction, execute, insert_in
 
 # Parents come before their children. Leases stay behind with the processes that hold them.
 TABLES = (
-    *("cache", "bodies", "renditions", "text_chunks", "scanned_pages", "page_words", "failures", "hosts"),
+    *("cache", "bodies", "renditions", "text_chunks", "scanned_pages", "page_words", "page_sections"),
+    *("failures", "hosts"),
     *("spending", "calls", "totals", "api_keys", "known_urls", "jobs", "job_plans", "job_results"),
     *("kept_bodies", "kept_records"),
 )
 _NUMBERED = ("page_words", "calls")
-_LARGE_ROWS = ("bodies", "renditions", "text_chunks", "page_words", "job_plans", "job_results", "kept_bodies")
+_LARGE_ROWS = (
+    "bodies",
+    "renditions",
+    "text_chunks",
+    "page_words",
+    "page_sections",
+    "job_plans",
+    "job_results",
+    "kept_bodies",
+)
 
 
 def copy_from(source: sqlite3.Connection, dialect: Dialect) -> Transaction[dict[str, int]]:

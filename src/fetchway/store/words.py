@@ -1,60 +1,119 @@
-"""The full-text index of stored pages."""
+"""The full-text index of stored pages.
+
+FTS5 and tsvector only say which pages hold a token. Their own ranking visits every match, so it slows with
+the store's size, and it differs between them. Tokens are lower-case ASCII letters and digits.
+"""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from fetchway.store import cache
 from fetchway.store.cache import Entry
-from fetchway.store.engine import Dialect, Engine, Transaction, execute
+from fetchway.store.engine import Dialect, Engine, Transaction, execute, placeholders
 
-_SEARCH: dict[Dialect, str] = {
-    "sqlite": f"""
-        SELECT words, {cache.ENTRY_COLUMNS} FROM (
-            SELECT rowid AS id, rank FROM word_index WHERE word_index MATCH $1
-            ORDER BY rank LIMIT $2 OFFSET $3
-        ) AS best JOIN page_words USING (id) JOIN cache USING (key) ORDER BY best.rank
-    """,
-    "postgres": f"""
-        SELECT words, {cache.ENTRY_COLUMNS}
-        FROM page_words JOIN cache USING (key), to_tsquery('simple', $1) AS query
-        WHERE terms @@ query ORDER BY ts_rank(terms, query, 1) DESC, id LIMIT $2 OFFSET $3
-    """,
+
+class _Syntax(NamedTuple):
+    id: str
+    matching: str
+    either: str
+    both: str
+
+
+_SYNTAX: dict[Dialect, _Syntax] = {
+    "sqlite": _Syntax("rowid", "word_index WHERE word_index MATCH $1", " OR ", " AND "),
+    "postgres": _Syntax("id", "page_words WHERE terms @@ to_tsquery('simple', $1)", " | ", " & "),
 }
 
 
-async def not_indexed(store: Engine, limit: int) -> list[Entry]:
-    sql = f"SELECT {cache.ENTRY_COLUMNS} FROM cache WHERE indexed = 0 ORDER BY fetched_at DESC LIMIT $1"
-    return [Entry._make(row) for row in await store.read(sql, limit)]
+class IndexedPage(NamedTuple):
+    entry: Entry
+    tokens: str
+    # The words of each section, compressed. Empty for a page that has no text.
+    sections: bytes
 
 
-def add(pages: Sequence[tuple[Entry, str]], cap: int) -> Transaction[None]:
+class Postings(NamedTuple):
+    """The ids of pages that hold each of a term's tokens, as far as they were read, and how many hold any."""
+
+    pages: list[list[int]]
+    total: int
+
+
+async def not_indexed(store: Engine, limit: int, host: str | None = None) -> list[Entry]:
+    """Newest first."""
+    sql = f"""SELECT {cache.ENTRY_COLUMNS} FROM cache WHERE indexed = 0 AND ($2 = '' OR host = $2)
+        ORDER BY fetched_at DESC LIMIT $1"""
+    return [Entry._make(row) for row in await store.read(sql, limit, host or "")]
+
+
+def add(pages: Sequence[IndexedPage], cap: int) -> Transaction[None]:
     yield from cache.lock()
-    size = 0
-    for entry, words in pages:
-        is_current = yield from execute(
-            "UPDATE cache SET indexed = 1, size = size + $3 WHERE key = $1 AND revision = $2 AND indexed = 0 "
-            "RETURNING 1",
-            *(entry.key, entry.revision, len(words)),
+    growth = 0
+    for entry, tokens, sections in pages:
+        size = len(tokens) + len(sections)
+        # One that took its own entry past the cap would evict the page.
+        rows = yield from execute(
+            "UPDATE cache SET indexed = 1 WHERE key = $1 AND revision = $2 AND indexed = 0 RETURNING size",
+            *(entry.key, entry.revision),
         )
-        if is_current:
-            yield from execute("INSERT INTO page_words (key, words) VALUES ($1, $2)", entry.key, words)
-            size += len(words)
-    yield from cache.grow(size, cap)
+        if rows and sections and rows[0][0] + size <= cap:
+            yield from execute("UPDATE cache SET size = size + $2 WHERE key = $1", entry.key, size)
+            yield from execute("INSERT INTO page_words (key, words) VALUES ($1, $2)", entry.key, tokens)
+            yield from execute("INSERT INTO page_sections VALUES ($1, $2)", entry.key, sections)
+            growth += size
+    yield from cache.grow(growth, cap)
 
 
 def remove(entry: Entry) -> Transaction[None]:
     """For a page whose text has grown. The next search indexes it again."""
     yield from cache.lock()
-    for (size,) in (
-        yield from execute("DELETE FROM page_words WHERE key = $1 RETURNING length(words)", entry.key)
-    ):
+    size = 0
+    for table, column in (("page_words", "words"), ("page_sections", "zstd")):
+        rows = yield from execute(f"DELETE FROM {table} WHERE key = $1 RETURNING length({column})", entry.key)
+        size += sum(length for (length,) in rows)
+    if size:
         yield from execute("UPDATE cache SET indexed = 0, size = size - $2 WHERE key = $1", entry.key, size)
         yield from execute("UPDATE cache_total SET size = size - $1", size)
 
 
-def search(
-    dialect: Dialect, words: Sequence[str], limit: int, offset: int
-) -> Transaction[list[tuple[Entry, str]]]:
-    """Pages that hold any of the words, best first. The words are lower-case letters and digits alone."""
-    query = (" OR " if dialect == "sqlite" else " | ").join(words)
-    rows = yield from execute(_SEARCH[dialect], query, limit, offset)
-    return [(Entry._make(entry), page_words) for page_words, *entry in rows]
+def postings(
+    dialect: Dialect, terms: Sequence[Sequence[str]], places: Sequence[str], limit: int
+) -> Transaction[tuple[int, list[Postings]]]:
+    """The number of pages that hold one of `places`, or of all pages, and each term's postings among them.
+
+    A term's tokens are read in order, until they have given `limit` pages.
+    """
+    syntax = _SYNTAX[dialect]
+    if dialect == "postgres":
+        # With a LIMIT the planner hopes to finish early without the index, and unpacks every page's words.
+        yield from execute("SET LOCAL enable_seqscan = off")
+
+    def query(*groups: Sequence[str]) -> str:
+        return syntax.both.join(f"({syntax.either.join(group)})" for group in groups if group)
+
+    count = f"SELECT count(*) FROM {syntax.matching}"
+    [(page_count,)] = yield from (
+        execute(count, query(places)) if places else execute("SELECT count(*) FROM page_words")
+    )
+    found = []
+    for tokens in terms:
+        pages, total = [], 0
+        for token in tokens:
+            rows = yield from execute(
+                f"SELECT {syntax.id} FROM {syntax.matching} LIMIT $2", query([token], places), limit - total
+            )
+            pages.append([id for (id,) in rows])
+            if (total := total + len(rows)) == limit:
+                [(total,)] = yield from execute(count, query(tokens, places))
+                break
+        found.append(Postings(pages, total))
+    return page_count, found
+
+
+def sections_of(ids: Sequence[int]) -> Transaction[list[tuple[Entry, bytes]]]:
+    rows = yield from execute(
+        f"""SELECT zstd, {cache.ENTRY_COLUMNS} FROM page_words JOIN page_sections USING (key)
+        JOIN cache USING (key) WHERE id IN ({placeholders(len(ids))})""",
+        *ids,
+    )
+    return [(Entry._make(entry), sections) for sections, *entry in rows]

@@ -19,6 +19,8 @@ from fetchway.fetch.views import PageViewer
 from fetchway.gates.bundle import Gates
 from fetchway.providers.registry import Providers
 from fetchway.search.failover import ProviderFailover
+from fetchway.search.index import SectionIndex
+from fetchway.search.indexer import Indexer
 from fetchway.search.local import LocalSearch
 from fetchway.search.pipeline import SearchPipeline
 from fetchway.search.reading import HitReader
@@ -26,6 +28,7 @@ from fetchway.settings import Settings
 from fetchway.sites.crawling import Crawler
 from fetchway.sites.discovery import Discovery
 from fetchway.sites.mapping import Mapper
+from fetchway.sites.searching import SiteSearch
 from fetchway.sites.visiting import Visitor
 from fetchway.store import connect
 from fetchway.web.network import Network
@@ -42,6 +45,7 @@ class Components:
     fetching: FetchPipeline
     searching: SearchPipeline
     mapping: Mapper
+    site_search: SiteSearch
 
     def __init__(self, settings: Settings) -> None:
         gateway_id = secrets.randbits(62)
@@ -70,15 +74,28 @@ class Components:
             scans=ScanReader(settings, store, cache, converter, viewer, gates.single_flight),
         )
         visitor, discovery = Visitor(self.fetching, self.log), Discovery(self.fetching, workers, self.log)
-        self.crawler = Crawler(pages=self.fetching, visitor=visitor, discovery=discovery, log=self.log)
         self.mapping = Mapper(visitor, discovery, workers, gates.repeats, gates.known_urls)
-        local = LocalSearch(store, cache, workers, settings.cache_size)
+        indexer = Indexer(store, cache, workers, settings.cache_size)
+        self.crawler = Crawler(
+            pages=self.fetching, visitor=visitor, discovery=discovery, indexer=indexer, log=self.log
+        )
+        index = SectionIndex(store, cache, workers, indexer)
+        local = LocalSearch(indexer, index)
         self.searching = SearchPipeline(
             gates=gates,
             providers=ProviderFailover(
                 settings, store, self.providers.searchers, local, gates.single_flight, gates.permits
             ),
             reader=HitReader(self.fetching, workers, self.log, settings.max_length),
+        )
+        self.site_search = SiteSearch(
+            settings=settings,
+            gates=gates,
+            cache=cache,
+            visitor=visitor,
+            discovery=discovery,
+            indexer=indexer,
+            index=index,
         )
 
     def _fetchers(self, settings: Settings) -> dict[str, Fetcher]:

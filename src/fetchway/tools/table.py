@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from fetchway.calls.arguments import (
@@ -48,6 +49,11 @@ class Tool(Generic[A, R]):
     example: Mapping[str, Any] = field(default_factory=dict)
 
 
+async def _search(components: "Components", call: Call, arguments: SearchArguments) -> Results:
+    searcher = components.site_search if arguments.site else components.searching
+    return await searcher.search(call, arguments)
+
+
 FETCH = Tool(
     name="fetch",
     summary="Read a page as Markdown: a slice of it, one section, or the passages that answer a query",
@@ -63,7 +69,7 @@ SEARCH = Tool(
     summary="Search, and read the top hits if asked",
     arguments=SearchArguments,
     result=Results,
-    handler=lambda components: components.searching.search,
+    handler=lambda components: partial(_search, components),
     for_model=ModelFace(descriptions.of_search, rendering.render_results),
     positional="query",
     example={"query": "tide tables", "read": 2},

@@ -6,8 +6,8 @@ from dataclasses import astuple
 from typing import Any
 
 from fetchway.extraction import convert, errors, media, unread
-from fetchway.reading import index_words, sharing
-from fetchway.reading.data.prepared import PreparedData
+from fetchway.reading import sharing
+from fetchway.reading.index import indexing, presenting, scoring
 from fetchway.reading.prepared import PreparedText
 from fetchway.reading.preparing import prepare_text
 from fetchway.reading.structure import PLAIN_MARKDOWN, Structure
@@ -164,14 +164,24 @@ def share(
     return sharing.share(pages, query, terms=terms, max_length=max_length, structures=parsed), b""
 
 
-def snippet(text: bytes, query: str, length: int, structure: str = "") -> tuple[str, bytes]:
-    opening, parsed = text.decode(), Structure.from_json(structure)
-    record = parsed.is_data and PreparedData(opening, None, parsed, is_cut=True).snippet(query, length)
-    return record or index_words.snippet(opening, query, length, is_markdown=parsed.is_markdown), b""
+def index_pages(texts: bytes, pages: list[list[Any]]) -> tuple[list[tuple[str, int]], bytes]:
+    """Each page's tokens and the size of its sections, which are the payload."""
+    found, payload = [], []
+    for (title, url, structure), text in zip(pages, _split(texts), strict=True):
+        words = indexing.words_of(text, title, url, Structure.from_json(structure))
+        payload.append(zstd.compress(words.to_bytes()))
+        found.append((" ".join(scoring.tokens_of(words)), len(payload[-1])))
+    return found, b"".join(payload)
 
 
-def words_to_index(texts: bytes, titles: list[str | None]) -> tuple[list[str], bytes]:
-    return [index_words.of_page(title, text) for title, text in zip(titles, _split(texts), strict=True)], b""
+def present_hits(
+    texts: bytes, pages: list[list[Any]], question: list[Any], read: int, max_length: int
+) -> tuple[list[presenting.Shown], bytes]:
+    found = [
+        presenting.FoundPage(text, title, url, Structure.from_json(structure))
+        for (title, url, structure), text in zip(pages, _split(texts), strict=True)
+    ]
+    return presenting.present(found, scoring.Question(*question), read, max_length), b""
 
 
 def _split(texts: bytes) -> Iterator[str]:
@@ -182,6 +192,6 @@ JOBS: dict[str, Callable[..., tuple[Any, bytes]]] = {
     job.__name__: job
     for job in (
         *(convert_download, convert_stored, read_scan, fill_scans),
-        *(open_index, score_labels, read_error, view, share, snippet, words_to_index),
+        *(open_index, score_labels, read_error, view, share, index_pages, present_hits),
     )
 }

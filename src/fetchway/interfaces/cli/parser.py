@@ -24,12 +24,18 @@ def build_parser() -> _Parser:
     )
     parser.add_argument("--version", action="version", version=f"fetchway {__version__}")
     _add_settings(parser, Settings.model_fields, shown=False)
+    # This parser sees the commands' flags too, and would take this one for an ambiguous abbreviation.
+    parser.add_argument("--site", type=_misplaced, default=argparse.SUPPRESS, help=argparse.SUPPRESS)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     _add_reading_commands(commands)
     _add_reports(commands)
     _add_servers(commands)
     _add_keys(commands)
     return parser
+
+
+def _misplaced(_value: str) -> str:
+    raise argparse.ArgumentTypeError("it goes after `search`")
 
 
 def _add_reading_commands(commands: Any) -> None:

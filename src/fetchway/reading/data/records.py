@@ -211,9 +211,7 @@ class Records:
 
         def overlap(child: Node) -> int:
             return len(
-                words.intersection(
-                    index_words.of_page(None, tree.searchable[child.start : child.end]).split()
-                )
+                words.intersection(index_words.in_order(tree.searchable[child.start : child.end]).split())
             )
 
         while children := tree.children(node):

@@ -1,0 +1,165 @@
+"""Searching the stored pages: the full-text index proposes pages, and their sections decide the order."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from urllib.parse import quote
+
+from fetchway.calls.context import Call
+from fetchway.fetch.page_cache import PageCache
+from fetchway.fetch.texts import PageText, openings_of
+from fetchway.providers import tidy
+from fetchway.reading import bm25, index_words
+from fetchway.reading.index import scoring
+from fetchway.reading.index.indexing import INDEXED_LENGTH, PageWords
+from fetchway.reading.index.scoring import Question
+from fetchway.results import Hit
+from fetchway.runtime.threads import in_thread
+from fetchway.runtime.zstd import zstd
+from fetchway.search.indexer import Indexer, StoredText
+from fetchway.store import words
+from fetchway.store.cache import Entry
+from fetchway.store.engine import Engine
+from fetchway.store.words import IndexedPage, Postings
+from fetchway.workers.pool import WorkerPool
+
+# For each word, the pages where it weighs most. This is what keeps a search's cost apart from the store's.
+_MOST_POSTINGS = 1000
+_CANDIDATES = 60
+_MOST_CANDIDATES = 3000
+_SNIPPET_LENGTH = 400
+
+
+async def _any_page(_entry: Entry, _text: PageText) -> bool:
+    return True
+
+
+@dataclass(frozen=True, kw_only=True)
+class IndexQuery:
+    query: str
+    terms: str = ""
+    count: int
+    # Tokens of domains or folders. Two places may share one, so `is_wanted` has the last word.
+    places: Sequence[str] = ()
+    is_wanted: Callable[[Entry], bool]
+    # Asked only of pages that would be hits.
+    suits: Callable[[Entry, PageText], Awaitable[bool]] = _any_page
+    # Two pages with the same identity are one hit.
+    identity: Callable[[str], str] = str
+    # The share of the query's words that a page must hold.
+    needed_share: float = 0.0
+    # Pages that are not in the store, and take part all the same.
+    unstored: Sequence[tuple[IndexedPage, PageText]] = field(default_factory=tuple)
+
+
+class Found(NamedTuple):
+    pages: list[StoredText]
+    question: Question
+    # How many pages were searched, and the words of the query that none of them holds.
+    page_count: int
+    missing: list[str]
+
+
+class SectionIndex:
+    def __init__(self, store: Engine, cache: PageCache, workers: WorkerPool, indexer: Indexer) -> None:
+        self._store = store
+        self._cache = cache
+        self._workers = workers
+        self._indexer = indexer
+
+    async def search(self, call: Call, wanted: IndexQuery) -> Found:
+        store, shares = self._store, scoring.wanted_words(wanted.query, wanted.terms)
+        tokens = list(map(scoring.tiered_tokens, shares))
+        page_count, postings = await store.scan(
+            words.postings(store.dialect, tokens, wanted.places, _MOST_POSTINGS)
+        )
+        unstored = [set(page.tokens.split()) for page, _ in wanted.unstored]
+        page_count += len(unstored)
+        holders = {
+            word: found.total + sum(not page.isdisjoint(tiered) for page in unstored)
+            for word, tiered, found in zip(shares, tokens, postings, strict=True)
+        }
+        rarity = {word: bm25.idf(count, page_count) for word, count in holders.items()}
+        question = Question.weighed(wanted.query, wanted.terms, rarity)
+        proposed = _likeliest(postings, [share * rarity[word] for word, share in shares.items()])
+        pages = await self._best(call, wanted, question, proposed)
+        return Found(pages, question, page_count, [word for word, count in holders.items() if not count])
+
+    async def hits(
+        self, call: Call, found: Found, *, read: int = 0, max_length: int = 0, with_fragments: bool = False
+    ) -> list[Hit]:
+        hits: list[Hit] = []
+        # The pages to read share one limit. The others go one by one, so that memory holds one long text.
+        groups = [found.pages[:read], *([page] for page in found.pages[read:])]
+        for number, pages in enumerate(groups):
+            if not pages:
+                continue
+            shown, _ = await self._workers.run(
+                call,
+                "present_hits",
+                openings_of([text for _, text in pages], INDEXED_LENGTH),
+                pages=[(text.row.title, entry.url, text.row.anchors) for entry, text in pages],
+                question=found.question,
+                read=0 if number else read,
+                max_length=max_length,
+            )
+            hits += [
+                Hit(
+                    title=tidy.one_line(text.row.title or entry.url, tidy.TITLE_LENGTH),
+                    url=entry.url + (_fragment(fragment) if with_fragments and "#" not in entry.url else ""),
+                    snippet=tidy.one_line(snippet, _SNIPPET_LENGTH),
+                    published=text.row.published and text.row.published[:10],
+                    text=passages,
+                )
+                for (entry, text), (fragment, snippet, passages) in zip(pages, shown, strict=True)
+            ]
+        return hits
+
+    async def _best(
+        self, call: Call, wanted: IndexQuery, question: Question, proposed: list[int]
+    ) -> list[StoredText]:
+        texts = {page.entry.key: text for page, text in wanted.unstored}
+        best: dict[str, StoredText] = {}
+        for start in range(0, len(proposed) or 1, _CANDIDATES):
+            candidates = [] if start else [(page.entry, page.sections) for page, _ in wanted.unstored]
+            if ids := proposed[start : start + _CANDIDATES]:
+                stored = await self._store.scan(words.sections_of(ids))
+                candidates += [pair for pair in stored if self._cache.may_list(call, pair[0])]
+            candidates = [pair for pair in candidates if wanted.is_wanted(pair[0])]
+            for entry in await in_thread(_ranked, candidates, question, wanted.needed_share):
+                # A provider follows redirects itself, so two entries may be one page.
+                if (identity := wanted.identity(entry.url)) in best:
+                    continue
+                text = texts.get(entry.key) or await self._indexer.text_of(call, entry)
+                if text and await wanted.suits(entry, text):
+                    best[identity] = entry, text
+                    if len(best) == wanted.count:
+                        return list(best.values())
+        return list(best.values())
+
+
+def _likeliest(postings: list[Postings], weights: list[float]) -> list[int]:
+    scores: dict[int, float] = {}
+    for found, weight in zip(postings, weights, strict=True):
+        for ids, in_tier in zip(found.pages, scoring.TIERS, strict=False):
+            gain = weight * in_tier
+            for id in ids:
+                scores[id] = scores.get(id, 0.0) + gain
+    return sorted(scores, key=scores.__getitem__, reverse=True)[:_MOST_CANDIDATES]
+
+
+def _ranked(candidates: list[tuple[Entry, bytes]], question: Question, needed_share: float) -> list[Entry]:
+    # Most pairs of characters straddle two words, so they rank a page but are not required of it.
+    needed = [f" {word} " for word in index_words.of_query(question.query, with_pairs=False)]
+    scored = []
+    for entry, sections in candidates:
+        page = PageWords.from_bytes(zstd.decompress(sections))
+        whole = scoring.whole_of(page)
+        is_match = sum(word in whole for word in needed) >= needed_share * len(needed)
+        if is_match and (score := question.page_score(page)):
+            scored.append((-score, len(entry.url), entry.url, entry))
+    return [entry for *_, entry in sorted(scored, key=lambda row: row[:3])]
+
+
+def _fragment(name: str) -> str:
+    return "#" + quote(name, safe="!$&'()*+,;=:@/?") if name else ""

@@ -1,0 +1,305 @@
+"""Searching one site: read the few pages that look likeliest, then search everything stored of it."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from fetchway.calls.arguments import SearchArguments
+from fetchway.calls.context import Call, RequestMeter
+from fetchway.fetch.page_cache import PageCache
+from fetchway.fetch.texts import PageText
+from fetchway.gates.bundle import Gates
+from fetchway.providers import dates
+from fetchway.reading import index_words
+from fetchway.reading.terms import query_terms
+from fetchway.reading.tokens import estimate_tokens
+from fetchway.results import Code, Refusal, Refused, Results
+from fetchway.rules import urls
+from fetchway.rules.days import iso
+from fetchway.rules.money import to_usd
+from fetchway.runtime.threads import in_thread
+from fetchway.search.filters import DomainFilter
+from fetchway.search.index import Found, IndexQuery, SectionIndex
+from fetchway.search.indexer import Indexer, folder_token
+from fetchway.search.local import NOT_INDEXED
+from fetchway.settings import Settings
+from fetchway.sites.discovery import Discovery
+from fetchway.sites.leads import Leads
+from fetchway.sites.scope import Scope, canonical
+from fetchway.sites.visiting import Visit, Visitor
+from fetchway.store.cache import Entry
+from fetchway.store.words import IndexedPage
+
+SITE = "site"
+
+_MOST_REQUESTS = 16
+# With a larger `site_pages`, this many are still left for robots.txt and index files.
+_SPARE_REQUESTS = 4
+_MOST_INDEX_FILES = 5
+_PAGES_IN_ROUND = 4
+_REQUESTS_FOR_PAGE = 3
+_BEST_PAGES = 5
+# Shares of the call's time, by which each step must be done.
+_START_BY, _DISCOVER_BY, _READ_BY, _INDEX_BY = 0.5, 0.5, 0.72, 0.82
+# Whether the site is wholly known is judged by this many of the likeliest pages.
+_SAMPLE = 300
+# Most sites have a few dead links, which can never be read.
+_DEAD_SHARE = 0.02
+_CLOSED = (Code.BLOCKED_DOMAIN, Code.BLOCKED_ADDRESS, Code.UNSEEN_URL, Code.ROBOTS_DISALLOWED)
+# After one of these, further requests would fare no better.
+_ENDS_READING = (Code.BUDGET_EXCEEDED, Code.RATE_LIMITED)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SiteSearch:
+    settings: Settings
+    gates: Gates
+    cache: PageCache
+    visitor: Visitor
+    discovery: Discovery
+    indexer: Indexer
+    index: SectionIndex
+
+    async def search(self, call: Call, arguments: SearchArguments) -> Results:
+        asked = urls.parse_asked(arguments.site or "")
+        call.url, call.domain = asked.url, asked.host
+        await self.gates.repeats.check(call, vars(arguments))
+        call.requests = RequestMeter(max(_MOST_REQUESTS, self.settings.site_pages + _SPARE_REQUESTS))
+        call.offline |= not self.settings.site_pages
+        inquiry = _Inquiry(self, call, arguments, asked.url)
+        found = await inquiry.run()
+        async with call.until_deadline("choosing the passages"):
+            hits = await self.index.hits(
+                call,
+                found,
+                read=arguments.read,
+                max_length=arguments.max_length or self.settings.max_length,
+                with_fragments=True,
+            )
+        if self.gates.known_urls.is_on:
+            await self.gates.known_urls.add(call, urls.keys_of(hit.url for hit in hits))
+        return Results(
+            query=arguments.query,
+            hits=tuple(hits),
+            provider=SITE,
+            notes=tuple(dict.fromkeys(inquiry.notes)),
+            cached=not call.requests.made,
+            tokens=estimate_tokens(
+                " ".join(f"{hit.title} {hit.url} {hit.text or hit.snippet}" for hit in hits)
+            ),
+            cost_usd=to_usd(inquiry.micro_usd),
+        )
+
+
+class _Inquiry:
+    """The state of one search."""
+
+    _scope: Scope
+    _leads: Leads
+
+    def __init__(self, parts: SiteSearch, call: Call, arguments: SearchArguments, asked: str) -> None:
+        self._parts = parts
+        self._call = call
+        self._arguments = arguments
+        self._asked = asked
+        self._domains = DomainFilter(include=arguments.include_domains, exclude=arguments.exclude_domains)
+        self._tried: set[str] = set()
+        # Read, or known to be closed, gone or elsewhere.
+        self._settled: set[str] = set()
+        self._unstored: list[tuple[IndexedPage, PageText]] = []
+        self._failures: Counter[Code] = Counter()
+        self._stopped_by: Refusal | None = None
+        self._is_indexed = True
+        self.notes: list[str] = []
+        self.micro_usd = 0
+
+    async def run(self) -> Found:
+        start = await self._open_site()
+        found = await self._search()
+        # Stored pages count too, so that a repeated search looks at the same ones and sends nothing.
+        for looked_at in range(1, self._parts.settings.site_pages, _PAGES_IN_ROUND):
+            count = min(_PAGES_IN_ROUND, self._parts.settings.site_pages - looked_at)
+            if self._stopped_by or self._seconds_until(_READ_BY) <= 0:
+                break
+            if not await self._read_likeliest(found, count):
+                break
+            found = await self._search()
+        if not found.page_count and (refusal := self._stopped_by or start):
+            raise Refused.from_dict(refusal.to_dict())
+        if start and start.code != Code.NOT_CACHED and start is not self._stopped_by:
+            self.notes.append(f"The site's first page was not read. {start.reason}")
+        self.notes += await self._what_is_unknown(found)
+        return found
+
+    async def _open_site(self) -> Refusal | None:
+        """Finds the scope and the first leads. Returns the start page's refusal: the rest may still serve."""
+        call, arguments = self._call, self._arguments
+        start = await self._visit(self._asked, _START_BY, is_start=True)
+        refusal = start.result if isinstance(start.result, Refusal) else None
+        if refusal and refusal.code in _CLOSED:
+            raise Refused.from_dict(refusal.to_dict())
+        landed = self._asked if refusal else start.result.url or self._asked
+        self._scope = Scope.of(landed, asked=self._asked, links=(link.url for link in start.links))
+        self._leads = Leads(self._scope, arguments.query, arguments.terms or "")
+        await self._learn(self._scope.start, start)
+        self._failures.clear()
+        if self._stopped_by or (refusal and refusal.code in (Code.NETWORK_ERROR, Code.TIMEOUT)):
+            return refusal
+        deadline = time.monotonic() + self._seconds_until(_DISCOVER_BY)
+        discovered = await self._parts.discovery.discover(
+            call,
+            self._scope,
+            max_age=arguments.max_age,
+            most_requests=_MOST_INDEX_FILES,
+            query=f"{arguments.query} {arguments.terms or ''}",
+            frugal=True,
+            deadline=deadline,
+        )
+        await in_thread(self._leads.add_listed, discovered.pages)
+        self._stopped_by = discovered.out_of_budget
+        self.micro_usd += discovered.micro_usd
+        self.notes += [] if discovered.out_of_budget else discovered.notes
+        return refusal
+
+    async def _read_likeliest(self, found: Found, count: int) -> bool:
+        """False if nothing was left to read."""
+        best = [entry.url for entry, _ in found.pages[:_BEST_PAGES]]
+        expired = [entry.url for entry, _ in found.pages if self._is_expired(entry)]
+        chosen: list[str] = []
+        for url in (*expired, *await in_thread(self._leads.likeliest, best)):
+            if len(chosen) == count or self._seconds_until(_READ_BY) <= 0:
+                break
+            if (key := canonical(url)) not in self._tried:
+                self._tried.add(key)
+                if self._domains.permits(url) and await self._parts.visitor.may_visit(self._call, url):
+                    chosen.append(url)
+                else:
+                    self._settled.add(key)
+        # Read all at once, pages that redirect could use up the last requests before any of them arrived.
+        meter = self._call.requests
+        places = asyncio.Semaphore(max(int(meter.most - meter.made) // _REQUESTS_FOR_PAGE, 1))
+
+        async def in_turn(url: str) -> Visit:
+            async with places:
+                return await self._visit(url, _READ_BY)
+
+        visits = await asyncio.gather(*map(in_turn, chosen))
+        for url, visit in zip(chosen, visits, strict=True):
+            await self._learn(url, visit)
+        return bool(chosen)
+
+    async def _visit(self, url: str, done_by: float, *, is_start: bool = False) -> Visit:
+        call = self._call.subcall("read", time.monotonic() + self._seconds_until(done_by))
+        return await self._parts.visitor.visit(
+            call,
+            url,
+            max_age=self._arguments.max_age,
+            is_known=not is_start,
+            follows=None if is_start else lambda target: target.url in self._scope,
+        )
+
+    async def _learn(self, url: str, visit: Visit) -> None:
+        self._tried.add(canonical(url))
+        self.micro_usd += visit.micro_usd
+        if isinstance(result := visit.result, Refusal):
+            if result.code in _ENDS_READING:
+                self._stopped_by = self._stopped_by or result
+            elif not (visit.left_site or result.code == Code.NOT_CACHED or result.status in (404, 410)):
+                self._failures[result.code] += 1
+            if visit.left_site or result.status in (404, 410):
+                self._settled.add(canonical(url))
+            return
+        assert visit.copy and visit.copy.text
+        entry, text = visit.copy.entry, visit.copy.text
+        self._tried.add(canonical(entry.url))
+        self._settled |= {canonical(url), canonical(entry.url)}
+        await in_thread(self._leads.add_links, entry.url, visit.links)
+        if entry.opened_by:
+            self.notes.append(
+                "Pages that opened only with a cookie are not listed. Fetch them by their URLs."
+            )
+        elif visit.copy.not_stored or not self._parts.cache.may_list(self._call, entry):
+            # This call may read it, although no other will find it in the store.
+            [page] = await self._parts.indexer.index(self._call, [(entry, text)])
+            self._unstored.append((page, text))
+
+    async def _search(self) -> Found:
+        call, arguments, parts = self._call, self._arguments, self._parts
+        # A backlog is worked off a little in each round, so that it leaves time for reading.
+        seconds = max(self._seconds_until(_INDEX_BY) / 3, call.time_left / 5)
+        self._is_indexed = await parts.indexer.catch_up(call, seconds, self._scope.host)
+        earliest = dates.earliest(arguments.recency).date().isoformat() if arguments.recency else ""
+        seen: set[tuple[int, int]] = set()
+
+        async def suits(entry: Entry, text: PageText) -> bool:
+            # Many sites answer every unknown path with their front page.
+            is_new = (fingerprint := (text.row.length, hash(bytes(text.row.text)))) not in seen
+            seen.add(fingerprint)
+            return is_new and (text.row.published or iso(entry.fetched_at)) >= earliest
+
+        wanted = IndexQuery(
+            query=arguments.query,
+            terms=arguments.terms or "",
+            count=arguments.count,
+            places=[folder_token(self._scope.url)],
+            is_wanted=self._is_wanted,
+            suits=suits,
+            identity=_page_of,
+            unstored=self._unstored,
+        )
+        async with call.until_deadline("searching the site's pages"):
+            return await parts.index.search(call, wanted)
+
+    def _is_wanted(self, entry: Entry) -> bool:
+        is_hidden = self._parts.gates.robots.obeys_tag(entry.robots_tags, "noindex")
+        return not is_hidden and entry.url in self._scope and self._domains.permits(entry.url)
+
+    def _is_expired(self, entry: Entry) -> bool:
+        max_age = self._arguments.max_age
+        lifetime = self._parts.cache.lifetime(entry) if max_age is None else max_age
+        return self._call.began_at - entry.fetched_at > lifetime
+
+    def _seconds_until(self, share: float) -> float:
+        return self._call.time_left - (1 - share) * self._call.timeout
+
+    async def _what_is_unknown(self, found: Found) -> list[str]:
+        unread = (
+            url for url in await in_thread(self._leads.likeliest, []) if canonical(url) not in self._settled
+        )
+        sample = [url for url in islice(unread, _SAMPLE) if self._domains.permits(url)]
+        unknown = len(sample) - await self._parts.cache.count_stored(urls.keys_of(sample))
+        is_partial = unknown > min(_DEAD_SHARE * found.page_count, _SAMPLE / 10)
+        return list(self._notes(found, is_partial=is_partial))
+
+    def _notes(self, found: Found, *, is_partial: bool) -> Iterator[str]:
+        arguments, searched = self._arguments, found.page_count
+        if is_partial:
+            known = max(len(self._leads), searched + 1)
+            yield (
+                f"The site is only partly known: {searched:,} of at least {known:,} pages under "
+                f"{self._scope.url} were searched. Other words lead to other pages."
+            )
+        if self._stopped_by and not self._call.requests.is_spent:
+            yield f"Reading stopped early, {self._stopped_by.code}: {self._stopped_by.reason}"
+        elif is_partial and self._seconds_until(_READ_BY) <= 0:
+            yield "The time ran out before the likeliest pages were all read. Call again to read on."
+        if self._failures:
+            causes = ", ".join(f"{count} {code}" for code, count in self._failures.items())
+            yield f"Some likely pages could not be read ({causes})."
+        if not self._is_indexed:
+            yield NOT_INDEXED
+        if expired := sum(self._is_expired(entry) for entry, _ in found.pages):
+            yield f"{expired} of the hits are from old stored copies, which were not renewed."
+        words = (term.text for term in query_terms(arguments.query.lower()) if term.is_word)
+        if absent := [word for word in words if index_words.in_order(word) in found.missing]:
+            yield f"No page that was searched has: {', '.join(absent[:8])}."
+        if arguments.language:
+            yield "A site is not filtered by language. Give the folder of the language as `site`."
+
+
+def _page_of(url: str) -> str:
+    """A page and its Markdown twin are one hit."""
+    return canonical(url.removesuffix(".md")).removesuffix(".html").partition("://")[2].removeprefix("www.")

@@ -6,6 +6,7 @@ import re
 import shlex
 import subprocess
 import sys
+from itertools import takewhile
 from pathlib import Path
 
 import pytest
@@ -66,7 +67,7 @@ def test_commands_parse():
     ]
     assert len(commands) > 3
     for arguments in commands:
-        assert build_parser().parse_args(arguments).command
+        assert build_parser().parse_args(list(takewhile(lambda word: word != ">", arguments))).command
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
 from fetchway._version import __version__
-from fetchway.interfaces.http.dashboard import formats
+from fetchway.interfaces.http.dashboard import formats, periods
 from fetchway.interfaces.http.guard import SIGN_IN, visit_of
 
 PRIVATE = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
@@ -33,7 +33,6 @@ class Pages:
         style_hash = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
         self._templates.globals |= {
             "style": style,
-            "link": link,
             "timezone": timezone,
             "version": __version__,
         }
@@ -45,13 +44,16 @@ class Pages:
         }
 
     def render(self, request: Request, name: str, status: int = 200, /, **values: object) -> HTMLResponse:
+        """A template's `link` keeps the period. A form that is sent by GET holds `parts.hidden(carried)`."""
         path = request.scope["path"]
         viewer = None if path == SIGN_IN else visit_of(request).caller
-        page = self._templates.get_template(f"{name}.html").render(values, viewer=viewer, path=path)
+        carried = periods.carried(request)
+        frame = {"viewer": viewer, "path": path, "carried": carried, "link": partial(link, **carried)}
+        page = self._templates.get_template(f"{name}.html").render(frame | values)
         return HTMLResponse(page, status, self._headers)
 
 
-def link(path: str, **parameters: object) -> str:
+def link(path: str, /, **parameters: object) -> str:
     query = urlencode({name: value for name, value in parameters.items() if value})
     return f"{path}?{query}" if query else path
 

@@ -211,6 +211,12 @@ def test_a_server_continues_its_callers_trace(site, server, spans):
     assert "hunter2" not in spans.as_text()
 
 
+def test_a_job_runs_in_the_trace_of_the_request_that_started_it(site, server, spans):
+    server.anyone.post("/v1/crawl", json={"url": site.serve("/docs/", article())})
+    wait_until(lambda: spans.named("execute_tool crawl") and spans.named("POST /v1/crawl"))
+    assert spans.under(*spans.named("POST /v1/crawl")) == spans.named("execute_tool crawl")
+
+
 def test_nothing_is_imported_until_the_application_sets_it_up(site, store):
     program = f"""
 import sys

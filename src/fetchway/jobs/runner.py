@@ -1,6 +1,7 @@
 """Taking jobs from the store and running them. A job that is taken again starts over, from stored pages."""
 
 import asyncio
+import contextvars
 import json
 import logging
 import secrets
@@ -25,6 +26,7 @@ from fetchway.store.jobs import JobRow, ResultRow
 
 logger = logging.getLogger("fetchway")
 
+_MOST_EXPECTED = 1000
 _EXPIRY_INTERVAL = 300.0
 
 
@@ -44,6 +46,7 @@ class Runner:
         self._limits = limits
         self._running: dict[str, _Running] = {}
         self._watchers: defaultdict[str, set[asyncio.Future[None]]] = defaultdict(set)
+        self._starters: dict[str, contextvars.Context] = {}
         self._woken = asyncio.Event()
         self._looking: asyncio.Task[None] | None = None
         self._expiry_due = 0.0
@@ -61,6 +64,12 @@ class Runner:
         if self._looking:
             await self._looking
         await asyncio.gather(*map(self.stop, list(self._running)))
+
+    def expect(self, job_id: str) -> None:
+        """If this server takes the job, it runs in the caller's context, and so in the caller's trace."""
+        self._starters[job_id] = contextvars.copy_context()
+        if len(self._starters) > _MOST_EXPECTED:  # Other servers took them.
+            del self._starters[next(iter(self._starters))]
 
     def wake(self) -> None:
         self._woken.set()
@@ -118,7 +127,7 @@ class Runner:
             self._announce(job.id)
             self.wake()
 
-        task = asyncio.create_task(self._hold(job))
+        task = asyncio.create_task(self._hold(job), context=self._starters.pop(job.id, None))
         task.add_done_callback(ended)
         self._running[job.id] = _Running(job.owner, task)
 

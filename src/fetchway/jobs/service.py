@@ -50,6 +50,7 @@ class Jobs:
             changed_at=now,
         )
         allowance = Allowance(limits.unfinished_per_key, limits.kept_per_key, limits.bytes_per_key)
+        self._runner.expect(wanted.id)
         row = await self._store.write(jobs.add(wanted, written, allowance, now - limits.keep_seconds))
         if row is None:
             reason = (

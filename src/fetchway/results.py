@@ -42,13 +42,19 @@ class Code(StrEnum):
 class _Result:
     def to_dict(self) -> dict[str, Any]:
         """The result as plain JSON values."""
-        return {entry.name: _plain(getattr(self, entry.name)) for entry in fields(self)}
+        result: type = type(self)
+        return {name: _plain(getattr(self, name)) for name in _field_names(result)}
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """The inverse of `to_dict`. Unknown fields are ignored, and a missing one raises `TypeError`."""
         result: type = cls
         return cls(**{name: read(data[name]) for name, read in _readers(result) if name in data})
+
+
+@cache
+def _field_names(result: type) -> list[str]:
+    return [entry.name for entry in fields(result)]
 
 
 @cache
@@ -80,6 +86,8 @@ def _code(value: str) -> Code:
 
 
 def _plain(value: object) -> object:
+    if type(value) in (str, int):
+        return value
     if isinstance(value, _Result):
         return value.to_dict()
     if isinstance(value, tuple):

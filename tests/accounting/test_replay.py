@@ -57,6 +57,7 @@ def test_a_run_replays_exactly(gateway, site, store, manual, replaying):
             web.call_tool("search", {"query": "tides", "read": 2}, run=run),
             web.search("tides", read=2, exclude_domains=["example.org"], run=run),
             web.fetch_many([url, gone, "no url", url], max_length=500, run=run),
+            web.call_tool("search", {"query": "part 3", "site": manual}, run=run),
             web.map(manual, run=run),
             list(web.crawl(manual, run=run)),
             [web.fetch(url, section="None such", run=run) for _ in range(8)],

@@ -22,7 +22,7 @@ from fetchway.store.engine import Transaction
 
 _SHARE_OF_CACHE_SIZE = 0.25
 # Bytes of memory: for recent answers, for those that wait before a caller must flush, and for all that wait.
-_MOST_RECENT = 16 * 2**20
+_MOST_RECENT = 24 * 2**20
 _DUE = 8 * 2**20
 _MOST_WAITING = 64 * 2**20
 _OVERHEAD = 1500

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from fetchway import Code, Document, Hit, OutlineEntry, Page, Refusal, Results
+from fetchway import Code, Document, Hit, Link, OutlineEntry, Page, Refusal, Results, SiteMap
 
 REFUSAL = Refusal(Code.HTTP_ERROR, "Gone.", "https://example.com/a", 410, 1.5, "Removed")
 HEADING = OutlineEntry(2, "Tides", 10, 200)
@@ -31,7 +31,9 @@ PAGE = Page(
 HITS = (Hit(title="A", url="https://example.com/a", refusal=REFUSAL), Hit(title="B", url="b", text="Text"))
 RESULTS = Results(query="q", hits=HITS, provider="local", notes=(), cached=True, tokens=5, cost_usd=0.001)
 DOCUMENT = Document(title=None, author="Ann", published=None, text="Text", omitted=2)
-EACH = [REFUSAL, HEADING, PAGE, *HITS, RESULTS, DOCUMENT]
+LINK = Link(url="https://example.com/a", title="A", modified="2024-05-01")
+MAP = SiteMap(url=PAGE.url, links=(LINK,), truncated=False, notes=(), cached=False, tokens=9, cost_usd=0.0)
+EACH = [REFUSAL, HEADING, PAGE, *HITS, RESULTS, DOCUMENT, LINK, MAP]
 
 
 def with_new_fields(value):

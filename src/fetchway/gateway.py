@@ -125,7 +125,7 @@ class AsyncGateway:
 
     def tools(self, style: ToolStyle) -> list[dict[str, Any]]:
         """The definitions of `fetch` and `search`, for a model API."""
-        return definitions.in_style(self._backend.settings, style)
+        return definitions.in_style(self._backend.definitions(), style)
 
     def functions(self, *, run: str | None = None) -> list[Callable[..., Awaitable[str]]]:
         """`fetch` and `search` as plain functions that return the model's text, for an agent framework."""

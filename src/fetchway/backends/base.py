@@ -13,6 +13,7 @@ from fetchway.rules import urls
 from fetchway.runtime.semaphores import KeyedSemaphore
 from fetchway.settings import Settings
 from fetchway.sites.crawling import Steering
+from fetchway.tools.definitions import Definition, definitions
 from fetchway.tools.table import FETCH, Tool
 
 R = TypeVar("R")
@@ -33,6 +34,8 @@ class CallRequest(NamedTuple):
     # As on `Call`.
     queued: bool = False
     offline: bool = False
+    # A remote client's own setting, which stands in for this gateway's.
+    max_length: int | None = None
 
 
 class Outcome(NamedTuple):
@@ -48,7 +51,7 @@ class Outcome(NamedTuple):
 
 def crawl_as_asked(arguments: Mapping[str, Any], steering: Steering | None) -> Mapping[str, Any]:
     """What tells a recorded crawl from another. A steered one gives other pages than its arguments say."""
-    is_steered = steering and replace(steering, observe=None) != Steering()
+    is_steered = steering and not steering.is_neutral and replace(steering, observe=None) != Steering()
     return {**arguments, "steered": True} if is_steered else arguments
 
 
@@ -75,6 +78,9 @@ class Backend(ABC):
     @abstractmethod
     async def close(self) -> None:
         """Lets the calls in flight finish, and refuses new ones."""
+
+    def definitions(self) -> list[Definition]:
+        return definitions(self.settings)
 
     async def call(
         self, tool: Tool[Any, R], arguments: Mapping[str, Any], caller: Caller = OPERATOR

@@ -1,12 +1,11 @@
 """Serves calls in this process: sets the deadline, runs the tool, turns exceptions into data, and logs."""
 
-import asyncio
 import time
-from collections.abc import AsyncGenerator, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import AsyncGenerator, Mapping
 from typing import Any
 
 from fetchway.backends.base import Backend, CallRequest, Outcome, crawl_as_asked
+from fetchway.backends.lifetime import Lifetime
 from fetchway.backends.spans import COST, traced, traced_crawl
 from fetchway.calls.context import OPERATOR, Call, Caller, CrawlProgress, refusal_for
 from fetchway.results import Code, Page, Refusal, Refused
@@ -28,17 +27,14 @@ class LocalBackend(Backend):
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.components = Components(settings)
-        self._in_flight = 0
+        self._lifetime = Lifetime()
         self._crawls: set[Crawl] = set()
-        self._drained: asyncio.Event | None = None
-        self._closed = asyncio.Event()
-        self._loop: asyncio.AbstractEventLoop | None = None
 
     @traced
     async def serve(self, request: CallRequest) -> Outcome:
-        if refusal := self._why_unusable():
+        if refusal := self._lifetime.why_unusable():
             return Outcome(refusal, render_refusal(refusal, {}))
-        with self._counted_in_flight():
+        with self._lifetime.in_flight():
             return await self._serve(request)
 
     @traced_crawl
@@ -67,8 +63,8 @@ class LocalBackend(Backend):
         self._crawls.add(crawl)
         last = None
         try:
-            while not (refusal := self._why_unusable()):
-                with self._counted_in_flight():
+            while not (refusal := self._lifetime.why_unusable()):
+                with self._lifetime.in_flight():
                     result = await crawl.next()
                 if result is None:
                     self.components.log.end_crawl(call, last)
@@ -79,35 +75,17 @@ class LocalBackend(Backend):
             yield refusal
         finally:
             self._crawls.discard(crawl)
-            with self._counted_in_flight():
+            with self._lifetime.in_flight():
                 await crawl.close()
 
-    @contextmanager
-    def _counted_in_flight(self) -> Iterator[None]:
-        self._in_flight += 1
-        try:
-            yield
-        finally:
-            self._in_flight -= 1
-            if self._drained and not self._in_flight:
-                self._drained.set()
-
     async def close(self) -> None:
-        if self._drained:
-            await self._closed.wait()
-            return
-        self._drained = asyncio.Event()
-        try:
-            if self._in_flight:
-                await self._drained.wait()
-        finally:
-            try:
-                # Those whose callers left the loop, and still hold the iterator.
-                while self._crawls:
-                    await self._crawls.pop().close()
-                await self.components.close()
-            finally:
-                self._closed.set()
+        await self._lifetime.close(self._release)
+
+    async def _release(self) -> None:
+        # Those whose callers left the loop, and still hold the iterator.
+        while self._crawls:
+            await self._crawls.pop().close()
+        await self.components.close()
 
     async def _serve(self, request: CallRequest) -> Outcome:
         began, store, log = time.monotonic(), self.components.store, self.components.log
@@ -136,7 +114,7 @@ class LocalBackend(Backend):
                 else request.arguments
             )
             _label(call, given)
-            result = await self._run(tool, call, given)
+            result = await self._run(tool, call, _with_max_length(given, request.max_length))
         except Exception as error:
             _label(call, given)
             if call.url is None and isinstance(url := given.get("url"), str):
@@ -163,17 +141,9 @@ class LocalBackend(Backend):
             await components.gates.budgets.charge_tokens(call, result.tokens)
         return result
 
-    def _why_unusable(self) -> Refusal | None:
-        if self._drained:
-            return Refusal(Code.INVALID_REQUEST, "This gateway is closed. Make a new one.")
-        loop = asyncio.get_running_loop()
-        self._loop = self._loop or loop
-        if self._loop is not loop:
-            reason = (
-                "This AsyncGateway belongs to another event loop. Make one for each loop, or use Gateway."
-            )
-            return Refusal(Code.INVALID_REQUEST, reason)
-        return None
+
+def _with_max_length(given: Mapping[str, Any], default: int | None) -> Mapping[str, Any]:
+    return {**given, "max_length": default} if default and given.get("max_length") in (None, "") else given
 
 
 def _label(call: Call, given: Mapping[str, Any]) -> None:

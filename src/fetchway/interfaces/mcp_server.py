@@ -1,5 +1,6 @@
 """The MCP server: two tools, and the `fetch` prompt of the reference server."""
 
+import asyncio
 import secrets
 from collections.abc import Callable
 from typing import Any
@@ -11,7 +12,6 @@ from fetchway.backends.base import Backend
 from fetchway.calls.context import OPERATOR, Caller
 from fetchway.interfaces import mcp_sdk
 from fetchway.interfaces.mcp_sdk import Json
-from fetchway.tools.definitions import definitions
 from fetchway.tools.table import FETCH, TRUST
 
 # From the HTTP request, if there is one: who is calling, and in which run.
@@ -26,17 +26,16 @@ _FETCH_PROMPT = {
 
 
 def build(backend: Backend, identify: Identify) -> "Server[Any]":
-    tools = [
-        {
-            "name": tool.name,
-            "description": tool.description,
-            "inputSchema": tool.schema,
-            "annotations": _READ_ONLY,
-        }
-        for tool in definitions(backend.settings)
-    ]
-
     async def list_tools(_parameters: Json, _request: object) -> Json:
+        tools = [
+            {
+                "name": tool.name,
+                "description": tool.description,
+                "inputSchema": tool.schema,
+                "annotations": _READ_ONLY,
+            }
+            for tool in await asyncio.to_thread(backend.definitions)
+        ]
         return {"tools": tools}
 
     async def use_tool(parameters: Json, request: object) -> Json:

@@ -97,6 +97,7 @@ async def results_of(
         select=chooser.select,
         full=plan.full,
         is_unwanted=is_unwanted,
+        is_neutral=not earlier and plan == Plan(arguments=arguments),
         observe=lambda asked, visit, _: observed.append((asked, visit)),
     )
     async with aclosing(backend.crawl(given, caller, steering=steering)) as crawl:
@@ -115,7 +116,8 @@ async def results_of(
                 yield Found(listed, marks, cache_key, copy.not_stored != MAY_NOT_BE_KEPT)
             else:
                 yield Found(listed, marks, "", may_be_kept=True)
-            if not (left := left - 1):
+            # A neutral crawl has the same limit, and its recording needs its end.
+            if not (left := left - 1) and not steering.is_neutral:
                 return
 
 

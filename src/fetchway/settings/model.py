@@ -94,6 +94,10 @@ class Settings(_Table):
     store: values.StoreLocation = Field(
         default_factory=_default_store, description="a SQLite file, or a postgresql:// URL", repr=False
     )
+    server: Annotated[values.ServerUrl | None, MaybeNone] = _setting(
+        None, "the URL of a `fetchway serve`, which gets every call"
+    )
+    server_key: Annotated[values.Key | None, MaybeNone] = _setting(None, "the key for that server")
     contact: Annotated[values.HeaderValue | None, MaybeNone] = _setting(
         None, "email or URL for the User-Agent"
     )

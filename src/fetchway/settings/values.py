@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Annotated
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BeforeValidator, ByteSize, Field
+from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, SecretStr
 
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _DURATION = re.compile(r"([0-9]+(?:\.[0-9]*)?|\.[0-9]+) ?([smhd]?)")
@@ -95,6 +95,20 @@ def _http_url(value: str) -> str:
     return value.rstrip("/")
 
 
+def _server_url(value: str) -> str:
+    value = _http_url(value.strip())
+    if re.search(r"[@?#\s]", value):
+        raise ValueError("expected a URL with no user, password or query. The key goes in `server_key`")
+    return value
+
+
+def _key(value: SecretStr) -> SecretStr:
+    """A key that was read from a file ends in a line break."""
+    if not re.fullmatch(r"[!-~]+", key := value.get_secret_value().strip()):
+        raise ValueError("expected one word, as `fetchway keys create` printed it")
+    return SecretStr(key)
+
+
 def _header_value(value: str) -> str:
     if not value.strip() or not value.isprintable():
         raise ValueError("expected one line of text, since it goes into an HTTP header")
@@ -174,6 +188,8 @@ OcrLanguages = Annotated[tuple[str, ...], CommaSeparated, AfterValidator(_ocr_la
 HostOrNetwork = Annotated[str, AfterValidator(_host_or_network)]
 NoProxy = Annotated[tuple[Annotated[str, AfterValidator(_bypassed_host)], ...], BeforeValidator(_words)]
 HttpUrl = Annotated[str, AfterValidator(_http_url)]
+ServerUrl = Annotated[str, AfterValidator(_server_url)]
+Key = Annotated[SecretStr, AfterValidator(_key)]
 HeaderName = Annotated[str, AfterValidator(_header_name)]
 HeaderValue = Annotated[str, AfterValidator(_header_value)]
 Timezone = Annotated[str, AfterValidator(_timezone)]

@@ -51,6 +51,8 @@ class Steering:
     # Given the URLs in scope of one page or of the index files, returns those to read. May raise `Refused`.
     select: Callable[[list[str]], Awaitable[list[str]]] | None = None
     full: bool = False
+    # The others change no result, so the crawl is recorded as its arguments say.
+    is_neutral: bool = False
     # Given the URL that was asked for. A result that the surface will drop is not counted as tokens returned.
     is_unwanted: Callable[[str, Page], bool] | None = None
     # Called just before each result, with the URL that was asked for and how many are expected in all.

@@ -1,5 +1,6 @@
 """The tool definitions for a model, flat enough for every model API."""
 
+from copy import deepcopy
 from typing import Any, NamedTuple
 
 from fetchway.calls.arguments import Arguments
@@ -25,11 +26,11 @@ def definitions(settings: Settings) -> list[Definition]:
     ]
 
 
-def in_style(settings: Settings, style: str) -> list[dict[str, Any]]:
+def in_style(tools: list[Definition], style: str) -> list[dict[str, Any]]:
     if style not in STYLES:
         raise ValueError(f"style must be one of {', '.join(STYLES)}, not {style!r}")
     styled: list[dict[str, Any]] = []
-    for name, description, schema in definitions(settings):
+    for name, description, schema in deepcopy(tools):
         common = {"name": name, "description": description}
         if style == "anthropic":
             styled.append({**common, "input_schema": schema})

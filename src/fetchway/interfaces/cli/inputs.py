@@ -11,7 +11,7 @@ from fetchway.calls.arguments import Arguments
 from fetchway.interfaces.cli.output import UsageError
 from fetchway.interfaces.cli.parser import SETTING_PREFIX
 from fetchway.results import Refused
-from fetchway.settings import Settings, load_settings
+from fetchway.settings import ConfigError, Settings, load_settings
 
 _COMMENT = re.compile(r"(?:^|\s)#.*")
 
@@ -19,6 +19,17 @@ _COMMENT = re.compile(r"(?:^|\s)#.*")
 def settings_of(options: Namespace) -> Settings:
     flags = {name: value for name, value in vars(options).items() if name.startswith(SETTING_PREFIX)}
     return load_settings(**{name.removeprefix(SETTING_PREFIX): value for name, value in flags.items()})
+
+
+def store_settings_of(options: Namespace) -> Settings:
+    """For a command that works on a store, which must not be mistaken for the server's."""
+    settings = settings_of(options)
+    if settings.server:
+        raise ConfigError(
+            "server: this command works on a store, and cannot go through a server. "
+            "Run it where the server runs, or add `--server none` to use this machine's store."
+        )
+    return settings
 
 
 def arguments_of(options: Namespace, kind: type[Arguments], **positional: str) -> dict[str, Any]:

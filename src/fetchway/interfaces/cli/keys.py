@@ -5,14 +5,14 @@ from typing import Any
 
 from fetchway.admin import keys
 from fetchway.interfaces.cli import output
-from fetchway.interfaces.cli.inputs import arguments_of, settings_of
+from fetchway.interfaces.cli.inputs import arguments_of, store_settings_of
 from fetchway.interfaces.cli.output import OK, show_json, show_table, tell
 from fetchway.interfaces.cli.running import with_store
 
 
 def create(options: Namespace) -> int:
     given = arguments_of(options, keys.KeyArguments)
-    key = with_store(settings_of(options).store, lambda store: keys.create(store, given))
+    key = with_store(store_settings_of(options).store, lambda store: keys.create(store, given))
     if options.json:
         show_json({"name": options.name, "key": key})
     else:
@@ -23,7 +23,7 @@ def create(options: Namespace) -> int:
 
 def update(options: Namespace) -> int:
     given = arguments_of(options, keys.KeyArguments)
-    key = with_store(settings_of(options).store, lambda store: keys.update(store, given))
+    key = with_store(store_settings_of(options).store, lambda store: keys.update(store, given))
     if options.json:
         show_json(key)
     else:
@@ -32,7 +32,7 @@ def update(options: Namespace) -> int:
 
 
 def show(options: Namespace) -> int:
-    listed = with_store(settings_of(options).store, keys.listing)
+    listed = with_store(store_settings_of(options).store, keys.listing)
     if options.json:
         for key in listed:
             show_json(key)
@@ -44,7 +44,7 @@ def show(options: Namespace) -> int:
 
 
 def revoke(options: Namespace) -> int:
-    with_store(settings_of(options).store, lambda store: keys.revoke(store, options.name))
+    with_store(store_settings_of(options).store, lambda store: keys.revoke(store, options.name))
     if options.json:
         show_json({"revoked": options.name})
     else:

@@ -11,7 +11,7 @@ from fetchway.tools.table import FETCH, TOOLS
 
 SETTING_PREFIX = "setting:"
 
-_STORE_ONLY = ("store",)
+_STORE_ONLY = ("store", "server")
 _Parser = argparse.ArgumentParser
 
 

@@ -7,22 +7,39 @@ from fetchway.accounting import history
 from fetchway.accounting import usage as usage_report
 from fetchway.calls.arguments import UsageArguments
 from fetchway.calls.context import OPERATOR
-from fetchway.interfaces.cli.inputs import arguments_of, settings_of
-from fetchway.interfaces.cli.output import OK, dollars, show, show_json, show_table, tell
-from fetchway.interfaces.cli.running import with_store
-from fetchway.results import Code, Refused
+from fetchway.interfaces.cli.inputs import arguments_of, settings_of, store_settings_of
+from fetchway.interfaces.cli.output import (
+    OK,
+    REFUSED,
+    dollars,
+    show,
+    show_json,
+    show_refusal,
+    show_table,
+    tell,
+)
+from fetchway.interfaces.cli.running import with_backend, with_store
+from fetchway.results import Code, Refusal, Refused
 from fetchway.rules.days import in_words
 from fetchway.rules.text import json_line, one_line
 from fetchway.store import calls
+from fetchway.tools.table import USAGE
 
 _FIGURES = ("Calls", "Hit rate", "Outbound", "Refused", "Mean ms", "Tokens", "Tokens saved", "Cost")
 
 
 def usage(options: Namespace) -> int:
     settings, days = settings_of(options), arguments_of(options, UsageArguments)["days"]
-    report = with_store(
-        settings.store, lambda store: store.scan(usage_report.report(settings, OPERATOR, days, store.now()))
-    )
+    if settings.server:
+        report = with_backend(settings, lambda backend: backend.call(USAGE, {"days": days}))
+        if isinstance(report, Refusal):
+            show_refusal(report, options.json)
+            return REFUSED
+    else:
+        report = with_store(
+            settings.store,
+            lambda store: store.scan(usage_report.report(settings, OPERATOR, days, store.now())),
+        )
     if options.json:
         show_json(report)
     else:
@@ -88,7 +105,7 @@ def log(options: Namespace) -> int:
         return _log_one(options)
     wanted = calls.Filter(key=options.key, run=options.run, code=options.code, domain=options.domain)
     rows = with_store(
-        settings_of(options).store, lambda store: store.scan(calls.newest(wanted, options.limit))
+        store_settings_of(options).store, lambda store: store.scan(calls.newest(wanted, options.limit))
     )[::-1]
     if options.json:
         for row in rows:
@@ -117,7 +134,7 @@ def _log_line(row: dict[str, Any]) -> tuple[object, ...]:
 
 def _log_one(options: Namespace) -> int:
     call = with_store(
-        settings_of(options).store, lambda store: history.call_in_full(store, OPERATOR, options.id)
+        store_settings_of(options).store, lambda store: history.call_in_full(store, OPERATOR, options.id)
     )
     if call is None:
         raise Refused(Code.INVALID_REQUEST, f"The log has no call {options.id}. `fetchway log` lists them.")

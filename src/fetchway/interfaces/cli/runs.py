@@ -5,7 +5,7 @@ from collections import Counter
 
 from fetchway.accounting import history
 from fetchway.calls.context import OPERATOR
-from fetchway.interfaces.cli.inputs import settings_of
+from fetchway.interfaces.cli.inputs import store_settings_of
 from fetchway.interfaces.cli.output import OK, dollars, show_json, show_table, tell
 from fetchway.interfaces.cli.running import with_store
 from fetchway.store.engine import Engine
@@ -13,7 +13,7 @@ from fetchway.store.engine import Engine
 
 def show(options: Namespace) -> int:
     runs = with_store(
-        settings_of(options).store,
+        store_settings_of(options).store,
         lambda store: history.list_runs(store, OPERATOR, key=options.key, limit=options.limit),
     )
     if options.json:
@@ -46,7 +46,7 @@ def export(options: Namespace) -> int:
                 missing[reason] += 1
         return missing
 
-    for reason, count in with_store(settings_of(options).store, write).items():
+    for reason, count in with_store(store_settings_of(options).store, write).items():
         answers = "1 answer is" if count == 1 else f"{count:,} answers are"
         tell(f"{answers} not kept, and will not replay: {reason}.")
     return OK

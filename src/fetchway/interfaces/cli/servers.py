@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from fetchway.interfaces.cli.inputs import settings_of
+from fetchway.interfaces.cli.inputs import settings_of, store_settings_of
 from fetchway.interfaces.cli.output import OK, UsageError
 from fetchway.interfaces.cli.running import with_backend, with_local_backend
 from fetchway.runtime.extras import require
@@ -15,7 +15,7 @@ def mcp(options: Namespace) -> int:
 
 
 def serve(options: Namespace) -> int:
-    settings = settings_of(options)
+    settings = store_settings_of(options)
     if settings.replay:
         raise UsageError("`serve` cannot replay. Set `replay` where the agent runs, or for `fetchway mcp`.")
     for module in ("fastapi", "httptools", "jinja2", "prometheus_client", "re2", "uvicorn"):

@@ -4,17 +4,18 @@ from argparse import Namespace
 from pathlib import Path
 
 from fetchway.admin import cache, copying
-from fetchway.interfaces.cli.inputs import settings_of
+from fetchway.interfaces.cli.inputs import settings_of, store_settings_of
 from fetchway.interfaces.cli.output import OK, show, show_json, show_table
 from fetchway.interfaces.cli.running import with_store
 from fetchway.rules.text import json_line
 from fetchway.settings import load_settings
+from fetchway.settings.client import CLIENT_SETTINGS, check_client_settings
 
 _LONGEST_COPY = 86400.0
 
 
 def cache_stats(options: Namespace) -> int:
-    settings = settings_of(options)
+    settings = store_settings_of(options)
     stats = with_store(settings.store, lambda store: cache.stats(settings, store))
     if options.json:
         show_json(stats)
@@ -24,7 +25,7 @@ def cache_stats(options: Namespace) -> int:
 
 
 def cache_purge(options: Namespace) -> int:
-    removed = with_store(settings_of(options).store, lambda store: cache.purge(store, options.what))
+    removed = with_store(store_settings_of(options).store, lambda store: cache.purge(store, options.what))
     if options.json:
         show_json({"removed": removed})
     else:
@@ -43,7 +44,14 @@ def store_copy(options: Namespace) -> int:
 
 
 def config(options: Namespace) -> int:
-    shown = settings_of(options).masked()
+    settings = settings_of(options)
+    is_client = settings.server and not settings.replay
+    if is_client:
+        check_client_settings(settings)
+    # The defaults of the others would pass for the server's.
+    shown = {
+        name: value for name, value in settings.masked().items() if name in CLIENT_SETTINGS or not is_client
+    }
     if options.json:
         show_json(shown)
     else:

@@ -5,7 +5,7 @@ from typing import Any
 
 from fastapi import Request, Response
 
-from fetchway.backends.base import Backend
+from fetchway.backends.base import Backend, CallRequest
 from fetchway.calls.arguments import UsageArguments
 from fetchway.interfaces.http.framework import App
 from fetchway.interfaces.http.guard import visit_of
@@ -55,7 +55,11 @@ def _add_post(app: App, backend: Backend, tool: Tool[Any, Any]) -> None:
             raise invalid(404, f"This is fetchway's own {path}, which takes no `origin`.")
         if run and not given.get("run"):
             given["run"] = run
-        result = await backend.call(tool, given, caller)
+        is_queued = "x-fetchway-queued" in request.headers
+        # A client's setting is no argument of the call, which a replay would have to match.
+        length = given.pop("max_length", None) if "x-fetchway-default-length" in request.headers else None
+        call = CallRequest(tool.name, given, caller, queued=is_queued, max_length=length)
+        result = (await backend.serve(call)).result
         is_invalid = isinstance(result, Refusal) and result.code == Code.INVALID_REQUEST
         if is_invalid and (fault := malformation(tool.arguments, given)):
             raise invalid(422, fault)

@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 from fetchway._version import __version__
 from fetchway.accounting import usage
 from fetchway.backends.local import LocalBackend
-from fetchway.interfaces.http import api, compatible, dashboard, job_routes, mcp_route
+from fetchway.interfaces.http import api, compatible, dashboard, job_routes, mcp_route, model_routes
 from fetchway.interfaces.http.access import Access
 from fetchway.interfaces.http.framework import App
 from fetchway.interfaces.http.guard import HEALTH, Gatekeeper, visit_of
@@ -54,6 +54,7 @@ def build(backend: LocalBackend, limits: Limits, *, needs_key: bool = False) -> 
 
     api.add_routes(app, backend)
     job_routes.add_routes(app, jobs)
+    model_routes.add_routes(app, backend)
     mcp_route.add_routes(app, backend)
     compatible.add_routes(app, backend, jobs, Gatherer(backend, limits.jobs))
     dashboard.add_routes(app, backend, access)

@@ -1,0 +1,1 @@
+"""Serves calls by sending them to a `fetchway serve`."""

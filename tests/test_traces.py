@@ -13,7 +13,7 @@ from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 from opentelemetry.trace import SpanKind, StatusCode
 
-from fetchway import AsyncGateway
+from fetchway import AsyncGateway, Gateway
 from fetchway.interfaces.http.limits import Limits
 from fetchway.runtime.request_spans import without_secrets
 from tests.providers.fakes import KEY, FakeFetch, FakeSearch, result
@@ -209,6 +209,26 @@ def test_a_server_continues_its_callers_trace(site, server, spans):
     assert [span.name for span in spans.under(post)] == ["execute_tool fetch"]
     assert [span.name for span in others] == ["GET /v1/usage", "GET"]
     assert "hunter2" not in spans.as_text()
+
+
+def test_the_trace_goes_on_to_a_remote_server_and_no_further(site, server, spans):
+    with Gateway(server=server.url, server_key=(key := server.key("ann"))) as web:
+        fetch, _ = web.functions(run="task-1")
+        with spans.agent() as parent:
+            assert fetch(site.serve("/tides", article())).ok
+    wait_until(lambda: spans.named("POST /v1/call_tool"))
+    chain = spans.under(parent)
+    while below := spans.under(chain[-1]):
+        chain.append(below[0])
+    assert [(span.name, span.kind) for span in chain] == [
+        ("execute_tool fetch", SpanKind.INTERNAL),
+        ("POST", SpanKind.CLIENT),
+        ("POST /v1/call_tool", SpanKind.SERVER),
+        ("execute_tool fetch", SpanKind.INTERNAL),
+        ("GET", SpanKind.CLIENT),
+    ]
+    assert chain[0].attributes == chain[3].attributes and key not in spans.as_text()
+    assert not any("traceparent" in request.headers for request in site.requests)
 
 
 def test_a_job_runs_in_the_trace_of_the_request_that_started_it(site, server, spans):

@@ -80,7 +80,8 @@ async def _in_one_span(tracer: "Tracer", arguments: Mapping[str, Any], results: 
             )
             if isinstance(result, Refusal) and (not pages or result.code == Code.BUDGET_EXCEEDED):
                 tracing.fail(span, result.code.value)
-            await results.aclose()
+            with tracing.as_current(span):
+                await results.aclose()
 
 
 def _tool_span(tracer: "Tracer", tool: str, given: Mapping[str, Any]) -> AbstractContextManager["Span"]:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import aiohttp
 from pydantic_core import from_json, to_json
+from yarl import URL
 
 from fetchway._version import __version__
 from fetchway.backends.remote import failures
@@ -19,6 +20,7 @@ from fetchway.results import Code, Refusal, Refused
 from fetchway.rules import freshness
 from fetchway.rules.days import in_words
 from fetchway.rules.proxies import ProxyRules
+from fetchway.runtime.request_spans import request_span
 from fetchway.runtime.tls import client_context
 from fetchway.settings import Settings
 
@@ -153,15 +155,17 @@ class ServerClient:
         if self._key:
             headers["Authorization"] = f"Bearer {self._key}"
         try:
-            async with self._session.request(
-                request.method,
-                self.url + request.path,
-                params=request.query,
-                data=body,
-                headers=headers,
-                allow_redirects=False,
-            ) as response:
-                content = await response.read()
+            with request_span(request.method, url := URL(self.url + request.path)) as span:
+                async with self._session.request(
+                    request.method,
+                    url,
+                    params=request.query,
+                    data=body,
+                    headers=headers | span.trace_headers(),
+                    allow_redirects=False,
+                ) as response:
+                    span.answered(response.status)
+                    content = await response.read()
         except (aiohttp.ClientError, OSError) as error:
             is_down = isinstance(error, aiohttp.ClientConnectorError | aiohttp.ClientHttpProxyError)
             is_repeated = request.awaits_restart or (request.is_idempotent and not is_down)

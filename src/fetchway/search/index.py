@@ -1,7 +1,7 @@
 """Searching the stored pages: the full-text index proposes pages, and their sections decide the order."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -13,7 +13,7 @@ from fetchway.reading import bm25, index_words
 from fetchway.reading.index import scoring
 from fetchway.reading.index.indexing import INDEXED_LENGTH, PageWords
 from fetchway.reading.index.scoring import Question
-from fetchway.results import Hit
+from fetchway.results import Code, Hit, Refused
 from fetchway.runtime.threads import in_thread
 from fetchway.runtime.zstd import zstd
 from fetchway.search.indexer import Indexer, StoredText
@@ -28,6 +28,7 @@ _MOST_POSTINGS = 1000
 _CANDIDATES = 60
 _MOST_CANDIDATES = 3000
 _SNIPPET_LENGTH = 400
+_OUT_OF_TIME = "The time ran out, so some snippets are only the opening of their page."
 
 
 async def _any_page(_entry: Entry, _text: PageText) -> bool:
@@ -87,22 +88,21 @@ class SectionIndex:
 
     async def hits(
         self, call: Call, found: Found, *, read: int = 0, max_length: int = 0, with_fragments: bool = False
-    ) -> list[Hit]:
+    ) -> tuple[list[Hit], list[str]]:
+        """The hits, and notes about them."""
         hits: list[Hit] = []
+        notes: list[str] = []
+        part = call.subcall(call.tool, call.deadline - min(call.timeout / 10, 1.0))
         # The pages to read share one limit. The others go one by one, so that memory holds one long text.
-        groups = [found.pages[:read], *([page] for page in found.pages[read:])]
-        for number, pages in enumerate(groups):
-            if not pages:
-                continue
-            shown, _ = await self._workers.run(
-                call,
-                "present_hits",
-                openings_of([text for _, text in pages], INDEXED_LENGTH),
-                pages=[(text.row.title, entry.url, text.row.anchors) for entry, text in pages],
-                question=found.question,
-                read=0 if number else read,
-                max_length=max_length,
-            )
+        for number, pages in enumerate([found.pages[:read], *([page] for page in found.pages[read:])]):
+            refusal = None
+            try:
+                shown = await self._shown(part, pages, found.question, 0 if number else read, max_length)
+            except Refused as refused:
+                if refused.code != Code.TIMEOUT:
+                    raise
+                notes, refusal = [_OUT_OF_TIME], None if number else refused.refusal
+                shown = [("", await text.read(range(_SNIPPET_LENGTH)), None) for _, text in pages]
             hits += [
                 Hit(
                     title=tidy.one_line(text.row.title or entry.url, tidy.TITLE_LENGTH),
@@ -110,10 +110,28 @@ class SectionIndex:
                     snippet=tidy.one_line(snippet, _SNIPPET_LENGTH),
                     published=text.row.published and text.row.published[:10],
                     text=passages,
+                    refusal=refusal and replace(refusal, url=entry.url),
                 )
                 for (entry, text), (fragment, snippet, passages) in zip(pages, shown, strict=True)
             ]
-        return hits
+        return hits, notes
+
+    async def _shown(
+        self, call: Call, pages: list[StoredText], question: Question, read: int, max_length: int
+    ) -> list[tuple[str, str, str | None]]:
+        """Each page's fragment, snippet and passages."""
+        if not pages:
+            return []
+        shown, _ = await self._workers.run(
+            call,
+            "present_hits",
+            openings_of([text for _, text in pages], INDEXED_LENGTH),
+            pages=[(text.row.title, entry.url, text.row.anchors) for entry, text in pages],
+            question=question,
+            read=read,
+            max_length=max_length,
+        )
+        return list(shown)
 
     async def _best(
         self, call: Call, wanted: IndexQuery, question: Question, proposed: list[int]

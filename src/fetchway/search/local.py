@@ -44,5 +44,6 @@ class LocalSearch:
         async with call.until_deadline("searching the stored pages"):
             if not await self._indexer.catch_up(call, call.time_left * 0.4):
                 notes.append(NOT_INDEXED)
-            hits = await self._index.hits(call, await self._index.search(call, wanted))
-        return SearchAnswer(LOCAL, hits, notes)
+            found = await self._index.search(call, wanted)
+        hits, about_hits = await self._index.hits(call, found)
+        return SearchAnswer(LOCAL, hits, notes + about_hits)

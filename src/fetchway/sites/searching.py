@@ -71,21 +71,17 @@ class SiteSearch:
         call.offline |= not self.settings.site_pages
         inquiry = _Inquiry(self, call, arguments, asked.url)
         found = await inquiry.run()
-        async with call.until_deadline("choosing the passages"):
-            hits = await self.index.hits(
-                call,
-                found,
-                read=arguments.read,
-                max_length=arguments.max_length or self.settings.max_length,
-                with_fragments=True,
-            )
+        max_length = arguments.max_length or self.settings.max_length
+        hits, about_hits = await self.index.hits(
+            call, found, read=arguments.read, max_length=max_length, with_fragments=True
+        )
         if self.gates.known_urls.is_on:
             await self.gates.known_urls.add(call, urls.keys_of(hit.url for hit in hits))
         return Results(
             query=arguments.query,
             hits=tuple(hits),
             provider=SITE,
-            notes=tuple(dict.fromkeys(inquiry.notes)),
+            notes=tuple(dict.fromkeys(inquiry.notes + about_hits)),
             cached=not call.requests.made,
             tokens=estimate_tokens(
                 " ".join(f"{hit.title} {hit.url} {hit.text or hit.snippet}" for hit in hits)
@@ -271,13 +267,12 @@ class _Inquiry:
         )
         sample = [url for url in islice(unread, _SAMPLE) if self._domains.permits(url)]
         unknown = len(sample) - await self._parts.cache.count_stored(urls.keys_of(sample))
-        is_partial = unknown > min(_DEAD_SHARE * found.page_count, _SAMPLE / 10)
-        return list(self._notes(found, is_partial=is_partial))
+        return list(self._notes(found, unknown))
 
-    def _notes(self, found: Found, *, is_partial: bool) -> Iterator[str]:
+    def _notes(self, found: Found, unknown: int) -> Iterator[str]:
         arguments, searched = self._arguments, found.page_count
-        if is_partial:
-            known = max(len(self._leads), searched + 1)
+        if is_partial := unknown > min(_DEAD_SHARE * searched, _SAMPLE / 10):
+            known = max(len(self._leads), searched + unknown)
             yield (
                 f"The site is only partly known: {searched:,} of at least {known:,} pages under "
                 f"{self._scope.url} were searched. Other words lead to other pages."

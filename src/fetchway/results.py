@@ -227,7 +227,7 @@ class Refused(Exception):
     @classmethod
     def from_dict(cls, refusal: dict[str, Any]) -> "Refused":
         return cls(
-            Code(refusal["code"]),
+            _code(refusal["code"]),
             refusal["reason"],
             url=refusal["url"],
             status=refusal["status"],

@@ -213,8 +213,8 @@ def test_a_busy_server_is_asked_again(serve, connect, site):
 
 
 def test_a_list_outlasts_the_clients_deadline_while_the_server_is_alive(server, connect, site):
-    url = site.serve("/slow", lambda _: time.sleep(2.5) or article())
-    web = connect(server, timeout=1)
+    url = site.serve("/slow", lambda _: time.sleep(3.5) or article())
+    web = connect(server, timeout=2)
     assert web.fetch(url).code == "timeout"
     assert web.fetch_many([url])[0].ok
 
@@ -272,6 +272,7 @@ def test_commands_go_through_the_server_or_say_that_they_cannot(server, page, mo
     monkeypatch.setenv("FETCHWAY_SERVER_KEY", f"{key}\n")
     fetched = json.loads(command("fetch", page, "--json", "--max-length", 200).stdout)
     assert (fetched["title"], len(fetched["text"]) <= 200) == ("Tide tables", True)
+    assert command("crawl", page, "--limit", 1).stdout.startswith(f"==> {page} <==")
     assert "agent" in command("usage").stdout
     shown = command("config").stdout
     assert (server.url in shown, key in shown, "daily_budget" in shown) == (True, False, False)

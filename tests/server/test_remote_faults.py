@@ -74,6 +74,7 @@ def test_one_connection_serves_many_calls_below_a_path(front):
         (Reply({"ok": False, "code": "unauthorized", "reason": f"No {KEY}."}, 401), "unauthorized", "No ***"),
         (Reply({"ok": False, "code": "paywall", "reason": "Pay.", "url": PAGE.url}), "paywall", "Pay."),
         (Reply([b'{"ok": tr'], headers={"Content-Length": 99}), "network_error", "may have been charged"),
+        (Reply({"ok": False, "code": "unpaid", "reason": "Pay."}, 402), "unpaid", "Pay."),
         (hang_up, "network_error", "may have been charged"),
     ],
 )

@@ -61,6 +61,7 @@ class ServerClient:
         self._settings = settings
         self._key = settings.server_key.get_secret_value() if settings.server_key else None
         self._places = asyncio.Semaphore(_AT_ONCE)
+        self._answered_at = 0.0
         # After a server has kept one of a list waiting in vain, the rest do not each wait as long.
         self._hold: tuple[float, Refusal] | None = None
 
@@ -101,13 +102,15 @@ class ServerClient:
         timeout, loop = self._settings.timeout, asyncio.get_running_loop()
         # A server with the same `timeout` has the better refusal, or a stale copy, so it gets to speak first.
         period = timeout + min(1.0, timeout / 10)
-        watch: list[asyncio.Task[None]] = []
+        began, watch = time.monotonic(), list[asyncio.Task[None]]()
         try:
-            async with asyncio.timeout(None if request.is_patient else period) as limit:
+            async with asyncio.timeout(period) as limit:
                 if not request.is_patient:
                     return await self._until_accepted(request, body)
+                # A timer costs less than a task, and nearly every request ends before it.
                 timer = loop.call_later(
-                    period, lambda: watch.append(loop.create_task(self._expire_when_silent(limit, period)))
+                    period / 2,
+                    lambda: watch.append(loop.create_task(self._extend_while_alive(limit, period))),
                 )
                 try:
                     return await self._until_accepted(request, body)
@@ -119,18 +122,18 @@ class ServerClient:
             reason = (
                 f"The fetchway server at {self.url} gave no answer within {in_words(timeout)} (`timeout`)."
             )
-            refusal = Refusal(Code.TIMEOUT, f"{reason} {failures.MAY_BE_CHARGED}")
-            if request.is_queued:
+            if request.is_queued and self._answered_at < began:
                 self._hold = (time.monotonic() + _HOLD_SECONDS, Refusal(Code.TIMEOUT, reason))
-            raise _Failed(refusal, None) from None
+            raise _Failed(Refusal(Code.TIMEOUT, f"{reason} {failures.MAY_BE_CHARGED}"), None) from None
 
-    async def _expire_when_silent(self, limit: asyncio.Timeout, period: float) -> None:
-        with suppress(_Failed, TimeoutError):
+    async def _extend_while_alive(self, limit: asyncio.Timeout, period: float) -> None:
+        with suppress(_Failed):
             for _ in range(_MOST_EXTENSIONS):
-                async with asyncio.timeout(min(period, 5.0)):
-                    await self._once(Request("GET", "/healthz"), None)
+                await self._once(Request("GET", "/healthz"), None)
+                if limit.expired():
+                    return
+                limit.reschedule(asyncio.get_running_loop().time() + period * 1.5)
                 await asyncio.sleep(period)
-        limit.reschedule(0)
 
     async def _until_accepted(self, request: Request, body: bytes | None) -> dict[str, Any]:
         deadline, pause = time.monotonic() + self._settings.timeout, _FIRST_PAUSE
@@ -175,6 +178,7 @@ class ServerClient:
         except ValueError:
             answer = None
         if response.status == 200 and isinstance(answer, dict) and isinstance(answer.get("ok"), bool):
+            self._answered_at = time.monotonic()
             return answer
         # Only these two with Retry-After say that nothing was done.
         is_turned_away = response.status in (429, 503)

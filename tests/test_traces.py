@@ -237,6 +237,14 @@ def test_a_job_runs_in_the_trace_of_the_request_that_started_it(site, server, sp
     assert spans.under(*spans.named("POST /v1/crawl")) == spans.named("execute_tool crawl")
 
 
+def test_workers_are_not_auto_instrumented(site, web, tmp_path, monkeypatch):
+    folder = tmp_path / "opentelemetry" / "instrumentation" / "auto_instrumentation"
+    folder.mkdir(parents=True)
+    (folder / "sitecustomize.py").write_text("import os; os._exit(1)")
+    monkeypatch.syspath_prepend(folder)
+    assert web.fetch(site.serve("/tides", article())).ok
+
+
 def test_nothing_is_imported_until_the_application_sets_it_up(site, store):
     program = f"""
 import sys

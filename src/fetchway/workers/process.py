@@ -17,13 +17,16 @@ _INHERITED = (
     *("PATH", "SYSTEMROOT", "TEMP", "TMP", "TMPDIR", "LANG", "LD_LIBRARY_PATH", "PYTHONHOME"),
     "TESSDATA_PREFIX",
 )
+# `opentelemetry-instrument` adds this folder, whose sitecustomize would start an exporter in each worker.
+_AUTO_INSTRUMENTATION = ("opentelemetry", "instrumentation", "auto_instrumentation")
 _PEAK_KILOBYTES = re.compile(rb"VmHWM:\s*(\d+)")
 
 
 class Worker:
     def __init__(self, *flags: str) -> None:
         environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-        environment |= {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OPENBLAS_NUM_THREADS": "1"}
+        path = [folder for folder in sys.path if folder and Path(folder).parts[-3:] != _AUTO_INSTRUMENTATION]
+        environment |= {"PYTHONPATH": os.pathsep.join(path), "OPENBLAS_NUM_THREADS": "1"}
         # -P keeps the working folder, which may be someone else's repository, off the import path.
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "fetchway.workers", *flags],

@@ -20,7 +20,7 @@ from fetchway.results import Code, Refusal, Refused
 from fetchway.rules import freshness
 from fetchway.rules.days import in_words
 from fetchway.rules.proxies import ProxyRules
-from fetchway.runtime.request_spans import request_span
+from fetchway.runtime.request_spans import request_span, uninstrumented
 from fetchway.runtime.tls import client_context
 from fetchway.settings import Settings
 
@@ -70,13 +70,14 @@ class ServerClient:
         proxy = ProxyRules(self._settings).for_url(self.url)
         uses_tls = any(url and url.lower().startswith("https:") for url in (self.url, proxy))
         headers = {"User-Agent": f"fetchway/{__version__}", "Accept": "application/json"}
-        return aiohttp.ClientSession(
+        session = aiohttp.ClientSession(
             connector=CheckingConnector(ssl=client_context(self._settings.ca_bundle) if uses_tls else True),
             headers=headers | {"Content-Type": "application/json"},
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(),
             proxy=proxy,
         )
+        return uninstrumented(session)
 
     async def close(self) -> None:
         if "_session" in vars(self):

@@ -62,6 +62,17 @@ def test_a_part_is_never_given_as_the_whole(page):
     assert extract(page).code == "needs_javascript"
 
 
+def test_finished_article_in_a_stream_is_read_and_marked():
+    article = f"<h2>Fees</h2>{f'<p>{FIRST * 3}</p>' * 3}<p>Pay at the gate.</p>"
+    row = f"{len(article):x},{article}"
+    component = tag("$L2", state={"message": "Loaded with success", "body": "$a"})
+    text = extract(streamed(component, rows=f"a:T{row}")).text
+    assert text.startswith("## Fees\n\nThe pilots")
+    assert "Pay at the gate.\n\n[This is the article that the page carries as data." in text
+    two_articles = f"a:T{row}b:T{row.replace('Fees', 'Maps')}"
+    assert extract(streamed(component, rows=two_articles)).code == "needs_javascript"
+
+
 def test_short_paragraphs_in_state_are_kept():
     page = with_data({"paragraphs": ["Take care.", FIRST, LAST, "It costs 40."], "theme": "dark blue"})
     assert extract(page).text == f"Take care.\n\n{FIRST.strip()}\n\n{LAST}\n\nIt costs 40."

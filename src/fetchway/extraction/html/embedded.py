@@ -19,6 +19,7 @@ from fetchway.extraction.html.linked_data import Thing, as_list, name_of
 _MIN_BYTES = 200
 _MIN_PROSE_BYTES = 80
 _MAX_STRINGS = 2000
+_ARTICLE_TO_OTHER_PROSE = 4
 _BODY_PROPERTIES = ("articleBody", "text", "reviewBody", "recipeIngredient")
 _PART_PROPERTIES = ("acceptedAnswer", "suggestedAnswer", "comment", "recipeInstructions", "step")
 _DESCRIBED_TYPES = ("Product", "JobPosting", "Event", "Recipe", "Course")
@@ -67,6 +68,10 @@ def prose_length(document: Document) -> int:
     sources = _states(document)
     with suppress(flight.IncompleteError):
         sources = [stream] if (stream := flight.stream_in(sources)) else sources
+    return _prose_length(sources)
+
+
+def _prose_length(sources: list[str]) -> int:
     strings = (string for source in sources for string in _strings_in(source, count(1), may_nest=True))
     return sum(map(len, {string.text for string in strings if _is_paragraph(string)}))
 
@@ -80,10 +85,21 @@ def _from_state(document: Document, links_from: str | None) -> str:
     """The prose in a framework's serialised state. Frameworks differ in shape, but all write JSON strings."""
     states = _states(document)
     if stream := flight.stream_in(states):
-        text = fragment_to_markdown(clean(flight.stream_to_html(stream)), links_from=links_from)
+        text = _from_stream(stream, links_from)
     else:
         text = _joined([text for state in states for text in _prose_in(state)], links_from)
     return text if len(text.encode()) >= _MIN_BYTES else ""
+
+
+def _from_stream(stream: str, links_from: str | None) -> str:
+    try:
+        return fragment_to_markdown(clean(flight.stream_to_html(stream)), links_from=links_from)
+    except flight.IncompleteError:
+        articles = flight.finished_articles(stream)
+        text = as_markdown(articles[0], links_from) if len(articles) == 1 else ""
+        if len(text) < max(_MIN_BYTES, _ARTICLE_TO_OTHER_PROSE * _prose_length([stream])):
+            raise
+        return f"{text}\n\n[This is the article that the page carries as data. Its scripts may show more.]"
 
 
 class _String(NamedTuple):

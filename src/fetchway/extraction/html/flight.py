@@ -21,6 +21,7 @@ _NOT_CONTENT = re.compile(
     re.IGNORECASE,
 )
 _WORDS = re.compile(r"\w[,.:]? +\S|[\u0e00-\u0e7f\u3040-\u9fff]")
+_MIN_ARTICLE_PARAGRAPHS = 3
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -47,6 +48,12 @@ def stream_to_html(stream: str) -> str:
         return _Tree(_rows(stream.encode(errors="replace"))).html()
     except RecursionError:
         raise IncompleteError from None
+
+
+def finished_articles(stream: str) -> list[str]:
+    """The rows that are HTML of several paragraphs, as a publishing system hands them to a component."""
+    texts = (row for row in _rows(stream.encode(errors="replace")).values() if isinstance(row, str))
+    return list(dict.fromkeys(text for text in texts if text.count("</p>") >= _MIN_ARTICLE_PARAGRAPHS))
 
 
 def _rows(stream: bytes) -> dict[str, Any]:

@@ -129,3 +129,17 @@ def test_a_pager_goes_even_where_it_outweighs_the_text():
         "<p>Part I. Learning to read the tables</p><p>1.1. Where the tables are posted</p></div>"
     )
     assert text_of(f"<div><h2>Start</h2><ul>{links(1)}</ul></div>{pager}") == "## Start\n\n- Chapter 0"
+
+
+def test_a_short_main_element_that_fades_in_is_read():
+    page = f'<div><a href="/">Home</a></div><main style="opacity: 0"><h1>Tides</h1>{prose([1, 2])}</main>'
+    assert "On day 2" in text_of(page)
+
+
+@pytest.mark.parametrize(("kind", "is_kept"), [("NewsArticle", False), ("Article", True)])
+def test_only_news_loses_the_captions_of_its_photographs(kind, is_kept):
+    figure = '<figure><img src="a.jpg"><figcaption>The pier. Photo: Harbour Press</figcaption></figure>'
+    data = f'<script type="application/ld+json">{{"@type": "{kind}"}}</script>'
+    text = text_of(templated(f"{data}<h1>Tides</h1>{prose([1, 2])}{figure}{prose([3, 4])}"))
+    assert "On day 2" in text and "On day 3" in text
+    assert ("The pier" in text) is is_kept

@@ -1,5 +1,7 @@
 """Turns the model's chances into a region of the page, less the parts of it that are clearly furniture."""
 
+import re
+
 import numpy as np
 
 from fetchway.extraction.content.grams import Floats, Indexes
@@ -11,13 +13,19 @@ from fetchway.extraction.html.layout import Layout
 
 _MIN_PARAGRAPH_BYTES = 150
 _MIN_ARTICLE_BYTES = 1000
-_ARTICLE_PARAGRAPH_SHARE = 0.5
+_ARTICLE_PARAGRAPH_SHARE = 0.65
 _EXPECTED_RECALL = 0.95
 _LEAST_CHANCE = 0.06
 _REGION_SHARE = 0.9
 _FURNITURE_CHANCE = 0.4
 _FURNITURE_BLIND_CHANCE = 0.7
 _FURNITURE_BLIND_CHANCE_OF_SECTION = 0.45
+_SURE_CHANCE = 0.8
+_TRIMMING_CHANCE = 0.15
+_TRIMMING_BLIND_CHANCE = 0.2
+_LONE_LINK_SHARE = 0.8
+_CAPTION = re.compile(r"caption|(?:photo|image|img|media)\W*_*credit", re.IGNORECASE)
+_MAX_CAPTION_BLOCKS = 3
 
 
 def core_of(layout: Layout, page: Measures, chances: Floats) -> Mask:
@@ -61,11 +69,36 @@ def furniture(page: Measures, chances: Chances, core: Mask) -> Mask:
     most_blind = np.where(is_section, _FURNITURE_BLIND_CHANCE_OF_SECTION, _FURNITURE_BLIND_CHANCE)
     found: Mask = ~core & (overall < _FURNITURE_CHANCE) & (blind < most_blind)
     tag, is_text = page.tag[page.box], page.link_share < 0.5
+    found |= ~core & _trimmings(page, chances)
+    found &= (tag != TAG_CODES["blockquote"]) | (chances.overall < _TRIMMING_CHANCE)
     is_data = (tag == TAG_CODES["pre"]) | ((tag == TAG_CODES["table"]) & is_text)
-    # In news, a caption describes a photograph and credits its agency.
-    is_caption = covered(page, page.tag == TAG_CODES["figcaption"]) & is_text & (not page.declared["news"])
+    is_caption = covered(page, page.tag == TAG_CODES["figcaption"]) & is_text
     is_amid = np.logical_or.accumulate(core) & np.logical_or.accumulate(core[::-1])[::-1]
     found &= ~(is_data | (is_amid & (is_section | is_caption)) | _plain_interruptions(page, core))
+    return found
+
+
+def _trimmings(page: Measures, chances: Chances) -> Mask:
+    """Buttons and lone links, which a part that is kept may still hold."""
+    tag = page.tag[page.box]
+    is_unlikely = (chances.overall < _TRIMMING_CHANCE) & (
+        (chances.name_blind < _TRIMMING_BLIND_CHANCE) | (page.link_share > _LONE_LINK_SHARE)
+    )
+    # A figure may be a price or a date.
+    is_unlikely &= (tag < TAG_CODES["h6"]) & (page.character_counts[:, 2] == 0)
+    for start, end in page.lists:
+        is_unlikely[start:end] = is_unlikely[start:end].all()
+    found: Mask = is_unlikely
+    return found
+
+
+def photo_captions(page: Measures, chances: Chances) -> Mask:
+    """What describes a photograph and credits its agency. A chart's table is no part of that."""
+    labels = np.array([_CAPTION.search(label) is not None for label in page.grams.label_texts])
+    is_caption = labels[page.grams.box_label] & (page.end - page.start <= _MAX_CAPTION_BLOCKS)
+    tag = page.tag[page.box]
+    is_text = (tag != TAG_CODES["table"]) & (tag != TAG_CODES["pre"]) & (tag < TAG_CODES["h6"])
+    found: Mask = covered(page, is_caption) & is_text & (chances.overall < _SURE_CHANCE)
     return found
 
 
@@ -83,8 +116,8 @@ def _plain_interruptions(page: Measures, core: Mask) -> Mask:
     found = np.zeros(len(core), dtype=bool)
     for start, end in zip(before[is_plain] + 1, after[is_plain], strict=True):
         found[start:end] = True
-    # A paragraph that is one link advertises another page; in a list, links are the items.
-    found &= (page.link_share < 0.5) | (page.tag[page.box] == TAG_CODES["li"])
+    # A paragraph that is one link advertises another page; in a list, links are the items, except in news.
+    found &= (page.link_share < 0.5) | ((page.tag[page.box] == TAG_CODES["li"]) & (not page.is_news))
     return found
 
 

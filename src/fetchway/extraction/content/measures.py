@@ -1,13 +1,14 @@
 """A layout as plain arrays: all that the model ever learns about a page."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fetchway.extraction.content.grams import Floats, Grams, Indexes, overlap, read_grams
 from fetchway.extraction.html.layout import Layout
-from fetchway.extraction.html.metadata import Metadata
+from fetchway.extraction.html.metadata import Metadata, find_kind
 
 # Trees split on thresholds, so tags that behave alike get neighbouring codes.
 TAG_ORDER = (
@@ -72,6 +73,21 @@ class Measures:
     description_match: Floats
     # For the page.
     declared: dict[str, int]
+    is_news: bool
+
+    @cached_property
+    def lists(self) -> list[tuple[int, int]]:
+        """The range of each outermost list of plain items. Items of many blocks are posts or teasers."""
+        is_item = (self.tag == TAG_CODES["li"]) | (self.tag == TAG_CODES["dd"])
+        items_before = np.bincount(self.start[is_item] + 1, minlength=len(self.box) + 1).cumsum()
+        items, blocks = items_before[self.end] - items_before[self.start], self.end - self.start
+        is_list = (self.tag >= TAG_CODES["dl"]) & (self.tag <= TAG_CODES["ol"])
+        is_list &= (blocks > 1) & (blocks <= 2 * items)
+        ranges: list[tuple[int, int]] = []
+        for start, end in zip(self.start[is_list].tolist(), self.end[is_list].tolist(), strict=True):
+            if not ranges or start >= ranges[-1][1]:
+                ranges.append((start, end))
+        return ranges
 
     def sum_of_ancestors(self, values: NDArray[np.floating]) -> NDArray[np.float64]:
         """For each block, the sum of a value over the boxes that enclose it."""
@@ -118,6 +134,7 @@ def measure(layout: Layout, metadata: Metadata) -> Measures:
             "published_time": "article:published_time" in metadata.tags,
             "meta_tags": len(metadata.tags),
         },
+        is_news=find_kind(metadata, None) == "news",
     )
 
 

@@ -11,14 +11,14 @@ _MIN_DISTANT_BYTES = 600
 _MAX_TWIN_DISTANCE = 6
 
 
-def drop_repeats(page: Measures, lists: list[tuple[int, int]], keep: Mask) -> None:
+def drop_repeats(page: Measures, keep: Mask) -> None:
     """A copy goes if it follows its original, brings its own heading, or is long.
 
     Otherwise it may say the same of something else. Quotations stay, and so does part of a list.
     """
     in_quote = page.sum_of_ancestors((page.tag == TAG_CODES["blockquote"]).astype(float)) > 0
     cuts_list = np.zeros(len(keep) + 1, dtype=bool)
-    for start, end in lists:
+    for start, end in page.lists:
         cuts_list[start + 1 : end] = True
     kept = np.flatnonzero(keep & ~in_quote)
     for original, start, end in _repeated_runs(page.first_copy[kept].tolist()):

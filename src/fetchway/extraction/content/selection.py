@@ -38,9 +38,8 @@ def select(page: VisiblePage, model: Model | None = None) -> list[int]:
 
 
 def by_chances(layout: Layout, page: Measures, chances: Chances) -> Mask:
-    lists = list(wholes.whole_lists(page))
     blended = (1 - _BLIND_SHARE) * chances.overall + _BLIND_SHARE * chances.name_blind
-    for start, end in lists:
+    for start, end in page.lists:
         blended[start:end] = blended[start:end] @ page.size[start:end] / page.size[start:end].sum()
     core = likely.core_of(layout, page, blended)
     region = likely.region_around(page, core)
@@ -53,9 +52,11 @@ def by_chances(layout: Layout, page: Measures, chances: Chances) -> Mask:
     wholes.keep_headline_and_price(layout, page, keep)
     wholes.complete_series(page, blended, keep)
     wholes.complete_sections(page, blended, keep)
+    if page.is_news:
+        keep &= ~likely.photo_captions(page, chances)
     # A manual says the same of many functions.
     if TAG_CODES["pre"] not in page.tag and not _is_manual(page, keep):
-        drop_repeats(page, lists, keep)
+        drop_repeats(page, keep)
     drop_doubled_headings(page, keep)
     return keep
 

@@ -1,7 +1,6 @@
 """Widens a choice of blocks to whole lists, cards and sections, so that no part loses its context."""
 
 import re
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -31,21 +30,6 @@ def totals(values: Floats | Mask, start: Indexes, end: Indexes) -> Floats:
 
 def covered(page: Measures, boxes: Mask) -> Mask:
     return page.sum_of_ancestors(boxes.astype(float)) > 0
-
-
-def whole_lists(page: Measures) -> Iterator[tuple[int, int]]:
-    """The range of each outermost list of plain items. Items of many blocks are posts or teasers."""
-    is_item = (page.tag == TAG_CODES["li"]) | (page.tag == TAG_CODES["dd"])
-    items_before = np.bincount(page.start[is_item] + 1, minlength=len(page.box) + 1).cumsum()
-    items, blocks = items_before[page.end] - items_before[page.start], page.end - page.start
-    is_list = (
-        (page.tag >= TAG_CODES["dl"]) & (page.tag <= TAG_CODES["ol"]) & (blocks > 1) & (blocks <= 2 * items)
-    )
-    reach = 0
-    for start, end in zip(page.start[is_list].tolist(), page.end[is_list].tolist(), strict=True):
-        if start >= reach:
-            reach = end
-            yield start, end
 
 
 def complete_series(page: Measures, chances: Floats, keep: Mask) -> None:

@@ -119,8 +119,7 @@ def _is_streamed(element: Element, visible: list[str]) -> bool:
 
 def _fades_in(element: Element, layout: Layout) -> bool:
     """Whether a transparent element is most of the page, waiting for a script to show it."""
-    return (
-        "opacity" in (element.attr("style") or "")
-        and len(element.select("h1, h2, h3, p, li")) > 20
-        and not _has_more_prose(layout, _size(element) / 2)
-    )
+    if "opacity" not in (element.attr("style") or ""):
+        return False
+    is_page = element.tag == "main" or len(element.select("h1, h2, h3, p, li")) > 20
+    return is_page and not _has_more_prose(layout, _size(element) / 2)

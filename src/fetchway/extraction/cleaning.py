@@ -16,8 +16,8 @@ _STRETCH = re.compile(rf".{{1,{_STRETCH_LENGTH}}}\S*", re.DOTALL)
 
 def clean(text: str) -> str:
     """The text in NFC, without the characters that no reader sees."""
-    if text.isascii() and text.isprintable():
-        return text
+    if text.isprintable():
+        return unicodedata.normalize("NFC", text)
     return unicodedata.normalize("NFC", INVISIBLE.sub("", _SEPARATOR.sub(" ", text)))
 
 
@@ -26,6 +26,10 @@ def without_surrogates(text: str) -> str:
 
 
 def one_line(text: str) -> str:
+    text = text.strip()
+    # No space but the plain one is printable.
+    if "  " not in text and text.isprintable():
+        return text
     if len(text) < _STRETCH_LENGTH:
         return " ".join(text.split())
     # A list of all its words would take twenty times the text's memory.

@@ -7,7 +7,7 @@ import numpy as np
 from fetchway.extraction.content.grams import Floats, Indexes
 from fetchway.extraction.content.measures import TAG_CODES, Measures
 from fetchway.extraction.content.model import Chances
-from fetchway.extraction.content.regions import Mask, frame_of
+from fetchway.extraction.content.regions import Mask, frame_among
 from fetchway.extraction.content.wholes import covered, totals
 from fetchway.extraction.html.layout import Layout
 
@@ -43,7 +43,7 @@ def core_of(layout: Layout, page: Measures, chances: Floats) -> Mask:
         for_recall = chances[order[expected.searchsorted(_EXPECTED_RECALL * expected[-1])]]
         doubtful = ~core & (chances >= max(for_recall, _LEAST_CHANCE))
         if doubtful.any():
-            core |= doubtful & ~frame_of(layout)
+            core |= doubtful & ~frame_among(layout, doubtful)
     return core
 
 
@@ -94,8 +94,7 @@ def _trimmings(page: Measures, chances: Chances) -> Mask:
 
 def photo_captions(page: Measures, chances: Chances) -> Mask:
     """What describes a photograph and credits its agency. A chart's table is no part of that."""
-    labels = np.array([_CAPTION.search(label) is not None for label in page.grams.label_texts])
-    is_caption = labels[page.grams.box_label] & (page.end - page.start <= _MAX_CAPTION_BLOCKS)
+    is_caption = page.labelled(_CAPTION) & (page.end - page.start <= _MAX_CAPTION_BLOCKS)
     tag = page.tag[page.box]
     is_text = (tag != TAG_CODES["table"]) & (tag != TAG_CODES["pre"]) & (tag < TAG_CODES["h6"])
     found: Mask = covered(page, is_caption) & is_text & (chances.overall < _SURE_CHANCE)

@@ -1,5 +1,6 @@
 """A layout as plain arrays: all that the model ever learns about a page."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -88,6 +89,11 @@ class Measures:
             if not ranges or start >= ranges[-1][1]:
                 ranges.append((start, end))
         return ranges
+
+    def labelled(self, pattern: re.Pattern[str]) -> NDArray[np.bool_]:
+        """For each box, whether its label has the pattern."""
+        matches = np.array([pattern.search(label) is not None for label in self.grams.label_texts])
+        return matches.take(self.grams.box_label)
 
     def sum_of_ancestors(self, values: NDArray[np.floating]) -> NDArray[np.float64]:
         """For each block, the sum of a value over the boxes that enclose it."""

@@ -16,6 +16,8 @@ from fetchway.extraction.content.network import Inputs, Network
 
 SHIPPED = Path(__file__).with_name("model.npz")
 _BLIND = "name_blind_"
+# Past this, as on half of all blocks, the trees hardly change the network's verdict. They cost the most.
+_SURE_LOG_ODDS = 4
 
 
 class Chances(NamedTuple):
@@ -36,8 +38,11 @@ class Model:
     def predict(self, page: Measures) -> Chances:
         features = block_features(page, self.wording)
         inputs = Inputs.of(features)
+        log_odds = self.network.predict(inputs)
+        if len(unsure := np.flatnonzero(np.abs(log_odds) < _SURE_LOG_ODDS)):
+            log_odds[unsure] = (log_odds[unsure] + self.forest.predict(features.take(unsure, axis=1))) / 2
         return Chances(
-            overall=_chance((self.forest.predict(features) + self.network.predict(inputs)) / 2),
+            overall=_chance(log_odds),
             name_blind=_chance(self.name_blind_network.predict(inputs)),
         )
 

@@ -89,7 +89,7 @@ def by_markup(layout: Layout) -> Mask:
     outline = _Outline(layout)
     marked = _marked_content(outline)
     inside = _region(outline, marked)
-    keep = ~_furniture(outline, inside)
+    keep = ~_furniture(outline, inside, layout.boxes[1:])
     if marked:
         in_posts = _covered(layout, [box for box in layout.boxes if _POST_NAME.search(box.label)])
         return keep & (_with_headline(layout, inside, keep) | in_posts)
@@ -105,10 +105,12 @@ def by_markup(layout: Layout) -> Mask:
     return keep
 
 
-def frame_of(layout: Layout) -> Mask:
-    """The blocks that the markup shows to be furniture."""
+def frame_among(layout: Layout, blocks: Mask) -> Mask:
+    """Which of some blocks the markup shows to be furniture."""
     outline = _Outline(layout)
-    return _furniture(outline, _region(outline, _marked_content(outline)))
+    before = [0, *blocks.cumsum().tolist()]
+    boxes = [box for box in layout.boxes[1:] if before[box.end] > before[box.start]]
+    return blocks & _furniture(outline, _region(outline, _marked_content(outline)), boxes)
 
 
 def _region(outline: _Outline, marked: list[Box]) -> Mask:
@@ -132,16 +134,19 @@ def _marked_content(outline: _Outline) -> list[Box]:
     for box in boxes:
         if _MAIN.match(box.label) and (not marked or box.start >= marked[-1].end):
             marked.append(box)
-    if any(
+    if not marked or any(
         box.tag != "article" and outline.holds_headline(box) and box.end - box.start > 1 for box in marked
     ):
         return marked
-    others = [box for box in boxes if _POST_NAME.search(box.label) or _is_named_or_declared(box)]
     inside = _covered(outline.layout, marked)
+    weight = sum(map(outline.weight, marked))
+    if weight > outline.prose_lengths[~inside].sum():
+        return marked
+    others = [box for box in boxes if _POST_NAME.search(box.label) or _is_named_or_declared(box)]
     elsewhere = ~inside & ~_covered(
         outline.layout, [box for box in others if not outline.holds_headline(box)]
     )
-    return marked if sum(map(outline.weight, marked)) > outline.prose_lengths[elsewhere].sum() else []
+    return marked if weight > outline.prose_lengths[elsewhere].sum() else []
 
 
 def _is_named_or_declared(box: Box) -> bool:
@@ -168,12 +173,13 @@ def _body_of_text(outline: _Outline) -> list[Box]:
     ]
 
 
-def _furniture(outline: _Outline, inside: Mask) -> Mask:
+def _furniture(outline: _Outline, inside: Mask, boxes: list[Box]) -> Mask:
     layout = outline.layout
     furniture = np.zeros(len(layout.blocks), dtype=bool)
     most = 0.6 * outline.weight(layout.boxes[0])
     menus = []
-    for box in layout.boxes[1:]:
+    inside_before = [0, *inside.cumsum().tolist()]
+    for box in boxes:
         if box.start == box.end or furniture[box.start] or box.tag in HEADING_LEVELS:
             continue
         if _is_pager(outline, box):
@@ -182,7 +188,7 @@ def _furniture(outline: _Outline, inside: Mask) -> Mask:
         # A wrapper may be named for what it has, such as "with-sidebar".
         if outline.weight(box) > most and (outline.holds_headline(box) or not outline.is_links(box)):
             continue
-        if not inside[box.start : box.end].any():
+        if inside_before[box.start] == inside_before[box.end]:
             furniture[box.start : box.end] = _is_furniture_outside(outline, box)
         elif not outline.holds_headline(box) and not _MAIN.match(box.label):
             if _MENU.match(box.label):

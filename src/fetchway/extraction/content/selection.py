@@ -31,7 +31,7 @@ def select(page: VisiblePage, model: Model | None = None) -> list[int]:
     else:
         measures = measure(layout, page.metadata)
         keep = by_chances(layout, measures, (model or shipped_model()).predict(measures))
-        keep_replies(layout, measures, page.metadata, keep)
+        keep_replies(measures, page.metadata, keep)
         drop_signatures(layout, measures, keep)
     keep_notes(layout, keep)
     return np.flatnonzero(keep).tolist() or list(range(len(layout.blocks)))

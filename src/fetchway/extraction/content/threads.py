@@ -17,8 +17,8 @@ _POST = re.compile(r"post|message|comment", re.IGNORECASE)
 _MAX_OPENING_BYTES = 1000
 
 
-def keep_replies(layout: Layout, page: Measures, metadata: Metadata, keep: Mask) -> None:
-    is_reply = _labelled(layout, _REPLY)
+def keep_replies(page: Measures, metadata: Metadata, keep: Mask) -> None:
+    is_reply = page.labelled(_REPLY)
     if is_reply.sum() < 2:
         return
     in_reply = page.sum_of_ancestors(is_reply.astype(float)) > 0
@@ -34,7 +34,7 @@ def drop_signatures(layout: Layout, page: Measures, keep: Mask) -> None:
     is_signature = np.array(["signature" in box.label and _is_motto(box) for box in layout.boxes])
     if not is_signature.any():
         return
-    is_post = _labelled(layout, _POST)
+    is_post = page.labelled(_POST)
     # A blog's entry is a post too, but it holds the headline.
     headline = find_headline(page)
     is_post &= (headline < page.start) | (page.end <= headline)
@@ -46,7 +46,3 @@ def _is_motto(box: Box) -> bool:
     """In a manual, the word names a function's signature or a section about signing."""
     has_class = "signature" in (box.element.attr("class") or "")
     return has_class and box.tag != "pre" and box.element.select_one("code, pre, h1, h2, h3, h4") is None
-
-
-def _labelled(layout: Layout, pattern: re.Pattern[str]) -> Mask:
-    return np.array([pattern.search(box.label) is not None for box in layout.boxes])

@@ -23,8 +23,9 @@ _MAX_ICON_NAME_LENGTH = 40
 
 
 def write_equivalents(body: Element) -> None:
-    images = list(body.iter_elements("img"))
-    for element in list(body.iter_elements(tuple(_WRITERS))):
+    elements = list(body.iter_elements(("img", *_WRITERS)))
+    images = [element for element in elements if element.tag == "img"]
+    for element in elements:
         if element.parent is not None and (write := _WRITERS.get(element.tag)):
             write(element)
     for image in images:

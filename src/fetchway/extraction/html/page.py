@@ -9,10 +9,11 @@ from turbohtml import Document, Element
 
 from fetchway.extraction.html.equivalents import write_equivalents
 from fetchway.extraction.html.formulas import write_formulas
+from fetchway.extraction.html.furniture import Furniture, Removed
 from fetchway.extraction.html.layout import Layout
 from fetchway.extraction.html.metadata import Metadata, read_metadata
 from fetchway.extraction.html.shells import clear_loading_notice, withheld_content
-from fetchway.extraction.html.visibility import remove_unseen, restore
+from fetchway.extraction.html.visibility import apply_sheets, restore, withhold_hidden
 from fetchway.extraction.html.walker import walk
 from fetchway.extraction.urls import Resolver
 
@@ -28,31 +29,35 @@ class VisiblePage:
     metadata: Metadata
     body: Element
     layout: Layout
+    furniture: Furniture
 
 
 def visible_page(document: Document, *, full: bool = False, resolve: Resolver | None = None) -> VisiblePage:
     """Cut a page into blocks. This changes the document."""
     metadata = read_metadata(document)
     body = next(document.iter_elements("body"), None) or Element("body")
-    if not full:
-        _remove_furniture(body)
+    removed = [] if full else _remove_furniture(body)
     write_formulas(body)
     write_equivalents(body)
-    withheld = remove_unseen(document, body)
+    hiding_selectors = apply_sheets(document, body)
+    withheld = withhold_hidden(body, hiding_selectors)
     layout = walk(body, full=full, resolve=resolve)
     if content := withheld_content(withheld, layout):
         clear_loading_notice(layout)
         restore(content, withheld)
         layout = walk(body, full=full, resolve=resolve)
-    return VisiblePage(metadata, body, layout)
+    return VisiblePage(metadata, body, layout, Furniture(removed, hiding_selectors))
 
 
-def _remove_furniture(body: Element) -> None:
+def _remove_furniture(body: Element) -> list[Removed]:
     """Drop the site's menus and footers unread: they are nearly a third of a page's elements."""
     targets = cache(partial(linked_fragments, body))
+    removed = []
     for element in list(body.iter_elements(("nav", "footer"))):
         if not _may_be_content(element, targets):
+            removed.append(Removed(element, element.parent))
             element.extract()
+    return removed
 
 
 def _may_be_content(element: Element, targets: Callable[[], set[str]]) -> bool:

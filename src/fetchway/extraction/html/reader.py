@@ -9,7 +9,6 @@ from fetchway.extraction.extracted import Extracted, Options
 from fetchway.extraction.html import challenge, metadata, products
 from fetchway.extraction.html.credits import find_credits
 from fetchway.extraction.html.frames import resolve_addresses
-from fetchway.extraction.html.furniture import Furniture
 from fetchway.extraction.html.markdown import write_with_offsets
 from fetchway.extraction.html.omissions import find_omissions
 from fetchway.extraction.html.page import VisiblePage, visible_page
@@ -27,7 +26,6 @@ def read_html(content: bytes | str, content_type: str | None, options: Options, 
     document = parse(content, content_type)
     base = document.base_url(options.url or "")
     metas = [(meta.attr("name") or "", meta.attr("content") or "") for meta in document.iter_elements("meta")]
-    furniture = None if options.full else Furniture(document)
     resolve_addresses(document, base)
     page = visible_page(document, full=options.full, resolve=urls.resolver(base) if options.links else None)
     written, anchors, offsets = _content(page, options, base, select)
@@ -53,9 +51,9 @@ def read_html(content: bytes | str, content_type: str | None, options: Options, 
         robots_tags=robots_tags.from_meta(metas),
         landmarks=term_landmarks(page.layout, offsets, written),
     )
-    if not furniture:
+    if options.full:
         return extracted
-    omissions = find_omissions(page.layout, text, offsets, furniture.text(page.body))
+    omissions = find_omissions(page.layout, text, offsets, page.furniture.text(page.body))
     return replace(
         extracted, left_out=omissions.left_out, omitted=omissions.length, omitted_prose=omissions.prose_length
     )

@@ -13,7 +13,14 @@ from fetchway.extraction.html.page import VisiblePage
 from fetchway.rules.dates import iso_date
 
 _REPLY_WORDS = "omment|eplies|nswers|imeline|esponses|iscussion|post_stream"
-_MAY_HOLD_REPLIES = re.compile(rf'(?:{_REPLY_WORDS}|"posts|"notes|"messages|"thread)\w{{0,20}}"')
+# A telling name over objects, or an object's type. Patterns with a fixed start are far quicker than one.
+_SIGNS_OF_REPLIES = [
+    *(
+        re.compile(name + r'\w{0,20}"\s*:[\s\[]*+\{\s*"')
+        for name in (*_REPLY_WORDS.split("|"), 'posts(?=")', 'notes(?=")', 'messages(?=")', 'thread(?=")')
+    ),
+    re.compile(r'omment"\s*[,}]'),
+]
 _REPLIES = re.compile(rf"(?:{_REPLY_WORDS})")
 # These names are also given to teasers and notices, so their items count only with a writer and no title.
 _POSTS = frozenset({"posts", "notes", "messages", "thread"})
@@ -43,7 +50,9 @@ def unshown_replies(page: VisiblePage, *, links_from: str | None) -> str:
     if any(name.endswith(_NO_THREAD) for name in page.metadata.types):
         return ""
     found: list[_Reply | None] = []
-    for source in filter(_MAY_HOLD_REPLIES.search, page.metadata.data_scripts):
+    for source in page.metadata.data_scripts:
+        if not any(sign.search(source) for sign in _SIGNS_OF_REPLIES):
+            continue
         try:
             found += _replies_in(json.loads(source, strict=False), "", is_item=False)
         except (ValueError, RecursionError):

@@ -45,13 +45,27 @@ class Withheld:
     place: Comment
 
 
-def remove_unseen(document: Document, body: Element) -> list[Withheld]:
-    """Take out scripts, media and hidden elements. The last are returned, in case they are the page."""
-    _fill_templates(body)
-    sheets = [style.text for style in document.iter_elements("style") if _applies_on_screen(style)]
-    selectors = styles.hiding_selectors(sheets)
-    body.remove(_NEVER_TEXT)
+def apply_sheets(document: Document, body: Element) -> list[str]:
+    """Take out scripts and media, and write what the style sheets show. Returns the selectors that hide."""
+    sheets = _take_sheets(document, body)
     appearance.rewrite_by_sheets(body, sheets)
+    return styles.hiding_selectors(sheets)
+
+
+def remove_unseen(body: Element, selectors: list[str]) -> None:
+    """For a part of a page whose other sheets have been read, and hide these selectors."""
+    withhold_hidden(body, selectors + styles.hiding_selectors(_take_sheets(body, body)))
+
+
+def _take_sheets(root: Document | Element, body: Element) -> list[str]:
+    _fill_templates(body)
+    sheets = [style.text for style in root.iter_elements("style") if _applies_on_screen(style)]
+    body.remove(_NEVER_TEXT)
+    return sheets
+
+
+def withhold_hidden(body: Element, selectors: list[str]) -> list[Withheld]:
+    """Take out hidden elements. They are returned, in case they are the page."""
     controls = _Controls(body)
     withheld = []
     for element in _hidden_elements(body, selectors):
@@ -91,7 +105,7 @@ def _hidden_elements(body: Element, selectors: list[str]) -> list[Element]:
     # For each value of `class`: whether it hides, and what else it tells.
     verdicts: dict[str, tuple[bool, appearance.Rewrite | None]] = {}
     rewrites = []
-    for element in body.iter_elements():
+    for element in body.select("[class]"):
         if not (classes := element.attr("class")):
             continue
         if (verdict := verdicts.get(classes)) is None:

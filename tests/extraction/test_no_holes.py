@@ -131,8 +131,9 @@ def test_a_pager_goes_even_where_it_outweighs_the_text():
     assert text_of(f"<div><h2>Start</h2><ul>{links(1)}</ul></div>{pager}") == "## Start\n\n- Chapter 0"
 
 
-def test_a_short_main_element_that_fades_in_is_read():
-    page = f'<div><a href="/">Home</a></div><main style="opacity: 0"><h1>Tides</h1>{prose([1, 2])}</main>'
+@pytest.mark.parametrize("shown", ["<p>Search</p><p>Topics</p>", prose([9])], ids=["labels", "prose"])
+def test_a_short_main_element_that_fades_in_is_read(shown):
+    page = f'{shown}<main style="opacity: 0">{prose([1, 2, 3, 4, 5])}</main>'
     assert "On day 2" in text_of(page)
 
 

@@ -45,9 +45,11 @@ def withheld_content(withheld: list[Withheld], layout: Layout) -> list[Withheld]
     hidden = (part for part in withheld if part.element.tag != "noscript")
     if awaited := _awaited_articles(withheld, layout):
         return fallbacks + awaited
-    if lines is None:
-        return fallbacks + [part for part in hidden if _fades_in(part.element, layout)]
-    return fallbacks + [part for part in hidden if _is_streamed(part.element, lines)]
+    return fallbacks + [
+        part
+        for part in hidden
+        if _fades_in(part.element, layout) or (lines is not None and _is_streamed(part.element, lines))
+    ]
 
 
 def clear_loading_notice(layout: Layout) -> None:

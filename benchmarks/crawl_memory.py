@@ -12,8 +12,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import psutil
-from origin import SETTINGS
 
+from benchmarks.origin import SETTINGS
 from fetchway import Gateway
 
 WORDS = ["tide", "harbour", "channel", "buoy", "keel", "quay", "storm", "pontoon", "the", "a", "of", "is"]

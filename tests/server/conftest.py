@@ -1,10 +1,12 @@
+import shutil
+
 import pytest
 
 from fetchway.interfaces.http.limits import Limits
 from tests.providers.fakes import FakeSearch, result
 from tests.server.running import RunningServer
 from tests.site import article
-from tests.support import LOCAL
+from tests.support import LOCAL, missing
 
 
 @pytest.fixture
@@ -41,3 +43,31 @@ def provider(site, page):
 @pytest.fixture
 def searching(serve, provider):
     return serve(search_providers=["tavily"], providers=provider.settings)
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    program = shutil.which("chromium") or missing("chromium")
+    flags = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=flags)
+
+
+@pytest.fixture
+def open_tab(chromium):
+    """Opens tabs, none of which may break the content policy or load anything but a page."""
+    contexts, faults = [], []
+
+    def opened(server, **options):
+        contexts.append(chromium.new_context(base_url=server.url, **options))
+        tab = contexts[-1].new_page()
+        tab.on("console", lambda said: "Content Security Policy" in said.text and faults.append(said.text))
+        tab.on("request", lambda asked: asked.resource_type != "document" and faults.append(asked.url))
+        return tab
+
+    yield opened
+    for context in contexts:
+        context.close()
+    assert not faults

@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from fetchway.interfaces.http.access import COOKIE, SIGN_IN_SECONDS
+from fetchway.interfaces.http.access import SIGN_IN_SECONDS
 from fetchway.interfaces.http.dashboard import formats
 from fetchway.interfaces.http.dashboard.charts import Series, stacked
 from tests.server.running import fetch
@@ -28,19 +28,19 @@ def test_the_cookie_is_not_the_key_and_scripts_cannot_read_it(server):
     assert "HttpOnly" in cookie and "SameSite=lax" in cookie and "Secure" not in cookie
     behind_tls = server.client().post("/sign-in", data={"key": key}, headers={"X-Forwarded-Proto": "https"})
     assert "Secure" in behind_tls.headers["Set-Cookie"]
-    token = cookie.partition(";")[0].partition("=")[2]
+    name, _, token = cookie.partition(";")[0].partition("=")
     assert server.client(token).get("/").status_code == 401
-    assert server.anyone.get("/", headers={"Cookie": f"{COOKIE}={key}"}).status_code == 401
+    assert server.anyone.get("/", headers={"Cookie": f"{name}={key}"}).status_code == 401
 
 
 def test_a_sign_in_ends_when_it_is_given_up_or_old(server, monkeypatch):
     key = server.key("agent")
     leaving, staying = server.signed_in(key), server.signed_in(key)
-    copied = {"Cookie": f"{COOKIE}={leaving.cookies[COOKIE]}"}
+    copied = {"Cookie": "=".join(*leaving.cookies.items())}
     assert server.anyone.get("/", headers=copied).status_code == 200
     assert leaving.post("/sign-out", headers={"Origin": server.url}).status_code == 303
     assert server.anyone.get("/", headers=copied).status_code == 401
-    kept = {"Cookie": f"{COOKIE}={staying.cookies[COOKIE]}"}
+    kept = {"Cookie": "=".join(*staying.cookies.items())}
     assert server.anyone.get("/", headers=kept).status_code == 200
     monkeypatch.setattr(time, "time", lambda real=time.time: real() + SIGN_IN_SECONDS)
     assert server.anyone.get("/", headers=kept).status_code == 401

@@ -1,43 +1,15 @@
 import html
 import re
-import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.server.running import fetch
 from tests.site import PARAGRAPHS, article
-from tests.support import missing
 
 HOSTILE = "\"'></title></pre><img src=/x onerror=alert(1)><script>alert(2)</script>{{7*7}}"
 PAGES = ("/", "/?days=1", "/?days=90", "/log", "/try", "/docs")
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    program = shutil.which("chromium") or missing("chromium")
-    flags = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=flags)
-
-
-@pytest.fixture
-def open_tab(chromium):
-    """Opens tabs, none of which may break the content policy or load anything but a page."""
-    contexts, faults = [], []
-
-    def opened(server, **options):
-        contexts.append(chromium.new_context(base_url=server.url, **options))
-        tab = contexts[-1].new_page()
-        tab.on("console", lambda said: "Content Security Policy" in said.text and faults.append(said.text))
-        tab.on("request", lambda asked: asked.resource_type != "document" and faults.append(asked.url))
-        return tab
-
-    yield opened
-    for context in contexts:
-        context.close()
-    assert not faults
 
 
 def press(tab, name):

@@ -50,7 +50,8 @@ def test_the_cookie_opens_only_the_dashboard(server):
         and browser.request(*route, headers={"Origin": server.url}).status_code != 401
     }
     pages = ("/", "/log", "/log.csv", "/run", "/try", "/docs", "/openapi.json")
-    assert opened == {("POST", "/try"), *(("GET", path) for path in pages)}
+    console = {route for route in every_route(server) if route[1].startswith("/dashboard/")}
+    assert opened == {*console, ("POST", "/try"), *(("GET", path) for path in pages)}
 
 
 def test_only_searxng_takes_a_key_in_the_query(server):

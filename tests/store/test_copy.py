@@ -24,9 +24,9 @@ def source(gateway, site, tmp_path):
         assert client.get(f"/v1/crawl/{job['id']}?wait=30").json()["succeeded"] == 1
         wait_until(lambda: query(path, "SELECT 1 FROM calls WHERE tool = 'crawl'"))
         wait_until(lambda: query(path, "SELECT 1 FROM jobs WHERE state = 'completed'"))
+        assert client.post("/dashboard/keys/new", data={"name": "crew", "admin": "true"}).status_code == 303
     query(path, "INSERT INTO text_chunks SELECT key, 'long', 1, x'00' FROM cache WHERE kind = 'page'")
     query(path, "INSERT INTO scanned_pages SELECT key, 'eng', 1, 'Tides', '' FROM cache WHERE kind = 'page'")
-    assert command("keys", "create", "crew", "--store", path).returncode == 0
     return path
 
 

@@ -2,6 +2,7 @@
 
 import re
 import secrets
+import shlex
 from collections.abc import Mapping
 from typing import Annotated, Any
 
@@ -74,7 +75,7 @@ async def update(store: Engine, given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 async def revoke(store: Engine, name: str) -> None:
-    if not await store.write(keys.revoke(name, iso(store.now()))):
+    if "\0" in name or not await store.write(keys.revoke(name, iso(store.now()))):
         raise _not_in_use(name)
 
 
@@ -84,6 +85,23 @@ def _not_in_use(name: str) -> Refused:
 
 async def listing(store: Engine) -> list[dict[str, Any]]:
     return [_described(row) for row in await keys.every(store)]
+
+
+async def named(store: Engine, name: str) -> dict[str, Any]:
+    """The key in use, as `listing` gives it."""
+    for row in await keys.every(store):
+        if row.name == name and not row.revoked_at:
+            return _described(row)
+    raise _not_in_use(name)
+
+
+def command_to_create(location: str) -> str:
+    """For a shell. A store's password is left out, and taken from PGPASSWORD or ~/.pgpass instead."""
+    if "://" in location:
+        address, _, query = re.sub(r"(://[^/?:]*):[^/?]*@", r"\1@", location).partition("?")
+        options = [option for option in query.split("&") if "password" not in option.partition("=")[0]]
+        location = f"{address}?{'&'.join(options)}".rstrip("?")
+    return f"fetchway keys create NAME --admin --store {shlex.quote(location)}"
 
 
 def _described(row: KeyRow) -> dict[str, Any]:

@@ -71,8 +71,8 @@ class Jobs:
         rows = await jobs.newest(self._store, owner, self._store.now() - self._limits.keep_seconds, limit)
         return [self._shown(row) for row in rows]
 
-    async def status(self, caller: Caller, job_id: str) -> Job:
-        return self._shown(await self._find(caller, job_id))
+    async def status(self, caller: Caller, job_id: str, *, everyones: bool = False) -> Job:
+        return self._shown(await self._find(caller, job_id, everyones))
 
     async def read(
         self,
@@ -83,12 +83,13 @@ class Jobs:
         count: int | None = None,
         wait: float = 0,
         is_page: bool | None = None,
+        everyones: bool = False,
     ) -> Slice:
         """Results from number `start` on, waiting for one or for the end. `is_page` picks one sort."""
         give_up_at, limits = time.monotonic() + wait, self._limits
         while True:
             with self._runner.watching(job_id) as change:
-                row, left = await self._find(caller, job_id), give_up_at - time.monotonic()
+                row, left = await self._find(caller, job_id, everyones), give_up_at - time.monotonic()
                 if row.listed > start or row.state != RUNNING or left <= 0 or self._runner.is_closed:
                     break
                 # Another server's progress shows only in the store.

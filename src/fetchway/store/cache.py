@@ -14,6 +14,8 @@ REDIRECT_KINDS = ("moved", "detour")
 # A source with no readable text, kept only because a caller asked for it `raw` or `full`.
 SOURCE_ONLY = "source"
 
+WITHIN_DOMAIN = "(host = $1 OR substr('.' || host, length(host) + 1 - length($1)) = '.' || $1)"
+
 _ROW_OVERHEAD = 600
 _EVICTION_BATCH = 64
 
@@ -182,8 +184,7 @@ def forget_opened(key: str, url: str) -> Transaction[int]:
 
 
 def forget_domain(domain: str) -> Transaction[int]:
-    within = "(host = $1 OR substr('.' || host, length(host) + 1 - length($1)) = '.' || $1)"
-    return (yield from _remove(within, domain))
+    return (yield from _remove(WITHIN_DOMAIN, domain))
 
 
 def forget_some() -> Transaction[int]:

@@ -175,6 +175,10 @@ def _second_format(dialect: Dialect) -> list[str]:
         )""",
         *_JOB_TABLES.format_map(_TYPES[dialect]).split(";"),
         *_section_index(dialect),
+        f"""CREATE TABLE actions (
+            id {_TYPES[dialect]["id"]}, at TEXT NOT NULL, key TEXT NOT NULL, action TEXT NOT NULL,
+            subject TEXT NOT NULL, detail TEXT NOT NULL
+        )""",
     ]
 
 

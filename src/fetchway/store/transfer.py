@@ -11,9 +11,9 @@ TABLES = (
     *("cache", "bodies", "renditions", "text_chunks", "scanned_pages", "page_words", "page_sections"),
     *("failures", "hosts"),
     *("spending", "calls", "totals", "api_keys", "known_urls", "jobs", "job_plans", "job_results"),
-    *("kept_bodies", "kept_records"),
+    *("kept_bodies", "kept_records", "actions"),
 )
-_NUMBERED = ("page_words", "calls")
+_NUMBERED = ("page_words", "calls", "actions")
 _LARGE_ROWS = (
     "bodies",
     "renditions",

@@ -60,7 +60,7 @@ class Components:
 
         converter = Converter(workers, settings.extractor, settings.ocr)
         cache_policy = CachePolicy(settings, network, gates.hosts, gates.robots)
-        cache = PageCache(store, cache_policy, converter, settings.cache_size)
+        self.cache = cache = PageCache(store, cache_policy, converter, settings.cache_size)
         viewer = PageViewer(workers, settings.max_length)
         self.fetching = FetchPipeline(
             store=store,

@@ -40,16 +40,21 @@ def render_page(page: Page, given: Mapping[str, Any], now: float) -> str:
         parts.append("[Outline, with each heading's start_index]\n" + "\n".join(entries))
     lines = [f"URL: {page.url}", f"Fetched: {fetched}", _framed("\n\n".join(filter(None, parts)))]
     lines += map(_defused, page.notes)
-    if page.next_index is not None:
-        url = given["url"] if OPENED_BY_LINK in page.notes else page.url
-        onward = {"url": url, "start_index": page.next_index}
-        onward |= {name: given[name] for name in _CARRIED_OVER if given.get(name)}
+    if onward := arguments_to_read_on(page, given):
         lines.append(
             f"The page has {page.total_length:,} characters. "
             f"To read on, call fetch with {_defused(json.dumps(onward, ensure_ascii=False))}, "
             "or ask for a `section` or another `query`."
         )
     return "\n".join(lines)
+
+
+def arguments_to_read_on(page: Page, given: Mapping[str, Any]) -> dict[str, Any] | None:
+    if page.next_index is None:
+        return None
+    url = given["url"] if OPENED_BY_LINK in page.notes else page.url
+    carried_over = {name: given[name] for name in _CARRIED_OVER if given.get(name)}
+    return {"url": url, "start_index": page.next_index} | carried_over
 
 
 def render_results(results: Results, _given: Mapping[str, Any], _now: float) -> str:

@@ -15,7 +15,6 @@ from fetchway.store.engine import Engine, StoreFailed
 
 T = TypeVar("T")
 
-COOKIE = "fetchway_sign_in"
 SIGN_IN_SECONDS = 12 * 3600
 _SIGN_INS_PER_KEY = 20
 # A key is looked up again after this long, so that is how late a revocation can be.
@@ -30,6 +29,8 @@ class _SignIn(NamedTuple):
 
 class Access:
     def __init__(self, store: Engine, needs_key: bool) -> None:
+        # A browser sends a host's cookies to all of its ports, so each server needs a name of its own.
+        self.cookie_name = f"fetchway_sign_in_{secrets.token_hex(4)}"
         self._store = store
         self._needs_key = needs_key
         self._holders: dict[str, tuple[Caller, float]] = {}

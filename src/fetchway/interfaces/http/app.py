@@ -11,8 +11,9 @@ from fetchway.accounting import usage
 from fetchway.backends.local import LocalBackend
 from fetchway.interfaces.http import api, compatible, dashboard, job_routes, mcp_route, model_routes
 from fetchway.interfaces.http.access import Access
+from fetchway.interfaces.http.dashboard.pages import Pages
 from fetchway.interfaces.http.framework import App
-from fetchway.interfaces.http.guard import HEALTH, Gatekeeper, visit_of
+from fetchway.interfaces.http.guard import HEALTH, Gatekeeper, is_page, visit_of
 from fetchway.interfaces.http.limits import Limits
 from fetchway.interfaces.http.metrics import Metrics
 from fetchway.interfaces.http.replies import Rejected, json_response
@@ -22,10 +23,14 @@ from fetchway.jobs.service import Jobs
 from fetchway.results import Code, Refusal, Refused
 
 _PROMETHEUS_TEXT = "text/plain; version=0.0.4; charset=utf-8"
+_PAGE_STATUSES = {Code.INVALID_REQUEST: 400, Code.UNAUTHORIZED: 403, Code.NOT_CACHED: 404}
 
 
 def build(backend: LocalBackend, limits: Limits, *, needs_key: bool = False) -> Gatekeeper:
-    jobs = Jobs(backend, limits.jobs)
+    jobs, pages = Jobs(backend, limits.jobs), Pages(backend.settings)
+
+    async def explain(request: Request, error: Exception) -> Response:
+        return pages.rejection(request, _as_rejection(error, request.scope["path"]))
 
     @asynccontextmanager
     async def running_jobs(_: App) -> AsyncIterator[dict[str, Jobs]]:
@@ -46,18 +51,18 @@ def build(backend: LocalBackend, limits: Limits, *, needs_key: bool = False) -> 
         # A trace would carry the query string, which may hold a key.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         generate_unique_id_function=lambda route: route.name,
-        exception_handlers=dict.fromkeys((Rejected, Refused, HTTPException, Exception), _explain),
+        exception_handlers=dict.fromkeys((Rejected, Refused, HTTPException, Exception), explain),
     )
     access, metrics = Access(backend.components.store, needs_key), Metrics()
     backend.components.log.observer = metrics.count_call
-    guard = Gatekeeper(app, access, limits, metrics.count_rejection)
+    guard = Gatekeeper(app, access, limits, metrics.count_rejection, pages.rejection)
 
     api.add_routes(app, backend)
     job_routes.add_routes(app, jobs)
     model_routes.add_routes(app, backend)
     mcp_route.add_routes(app, backend)
     compatible.add_routes(app, backend, jobs, Gatherer(backend, limits.jobs))
-    dashboard.add_routes(app, backend, access)
+    dashboard.add_routes(app, backend, access, jobs, pages)
 
     @app.get(
         HEALTH,
@@ -91,9 +96,11 @@ def build(backend: LocalBackend, limits: Limits, *, needs_key: bool = False) -> 
     return guard
 
 
-async def _explain(request: Request, error: Exception) -> Response:
+def _as_rejection(error: Exception, path: str) -> Rejected:
     if isinstance(error, Rejected):
         rejected = error
+    elif isinstance(error, Refused) and is_page(path) and error.code in _PAGE_STATUSES:
+        rejected = Rejected(_PAGE_STATUSES[error.code], error.refusal)
     elif isinstance(error, Refused):
         rejected = Rejected(503, error.refusal, {"Retry-After": "5"})
     elif isinstance(error, HTTPException):
@@ -102,4 +109,4 @@ async def _explain(request: Request, error: Exception) -> Response:
     else:
         reason = f"fetchway met a bug ({type(error).__name__}), and logged its traceback."
         rejected = Rejected(500, Refusal(Code.INTERNAL_ERROR, reason))
-    return rejected.response(request.scope["path"])
+    return rejected

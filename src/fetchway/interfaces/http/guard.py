@@ -13,9 +13,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from fetchway.calls.context import OPERATOR, Caller
 from fetchway.interfaces.http import origins
-from fetchway.interfaces.http.access import COOKIE, Access
+from fetchway.interfaces.http.access import Access
 from fetchway.interfaces.http.limits import Limits
-from fetchway.interfaces.http.replies import Rejected
+from fetchway.interfaces.http.replies import Rejected, invalid
 from fetchway.interfaces.http.spans import traced
 from fetchway.results import Code, Refusal
 
@@ -24,6 +24,9 @@ HEALTH, SIGN_IN = "/healthz", "/sign-in"
 PAGES = frozenset({"/", "/log", "/log.csv", "/run", "/try", "/docs", "/openapi.json"})
 SEARXNG = ("/searxng/search", "/searxng/", "/searxng")
 _FORMS = frozenset({"/try", "/sign-out"})
+# Every path below this one is a page, and may be a form too.
+_CONSOLE = "/dashboard/"
+_FOR_PROGRAMS = ("/v1/", "/v2/", "/tavily/", "/searxng", "/mcp", "/metrics", HEALTH)
 
 _Headers = Mapping[str, str]
 
@@ -40,12 +43,30 @@ def visit_of(request: Request) -> Visit:
     return visit
 
 
+def is_page(path: str) -> bool:
+    return path in PAGES or path.startswith(_CONSOLE)
+
+
+def is_from_browser(path: str, headers: _Headers) -> bool:
+    """Whether a person will read the answer. Some API clients accept text/html too, and still want JSON."""
+    is_navigation = headers.get("sec-fetch-dest") == "document"
+    return "text/html" in headers.get("accept", "") and (is_navigation or not path.startswith(_FOR_PROGRAMS))
+
+
 class Gatekeeper:
-    def __init__(self, app: ASGIApp, access: Access, limits: Limits, on_rejection: Callable[[int], None]):
+    def __init__(
+        self,
+        app: ASGIApp,
+        access: Access,
+        limits: Limits,
+        on_rejection: Callable[[int], None],
+        explain: Callable[[Request, Rejected], Response],
+    ):
         self.app = app
         self._access = access
         self._limits = limits
         self._on_rejection = on_rejection
+        self._explain = explain
         self._in_flight_by_key: Counter[str] = Counter()
         self.in_flight = 0
 
@@ -61,7 +82,8 @@ class Gatekeeper:
                 await self._serve_caller(scope, headers, receive, send)
         except Rejected as rejected:
             self._on_rejection(rejected.status)
-            await _response_to(rejected, scope, headers)(scope, receive, send)
+            response = _to_sign_in(rejected, scope, headers) or self._explain(Request(scope), rejected)
+            await response(scope, receive, send)
         except ClientDisconnect:
             pass
         return None
@@ -96,10 +118,15 @@ class Gatekeeper:
             if caller := await self._access.holder_of_key(key):
                 return caller
             raise _unauthorized(401, "This key is unknown or revoked. Ask the server's operator for one.")
-        is_form = scope["method"] == "POST" and path in _FORMS
-        if is_form or _opens_page(scope):
-            token = cookie_parser(headers.get("cookie", "")).get(COOKIE, "")
+        is_form = scope["method"] == "POST" and (path in _FORMS or path.startswith(_CONSOLE))
+        is_dashboard = is_form or _opens_page(scope)
+        is_lost = not (is_dashboard or path.startswith(_FOR_PROGRAMS)) and is_from_browser(path, headers)
+        if is_dashboard or is_lost:
+            token = cookie_parser(headers.get("cookie", "")).get(self._access.cookie_name, "")
             if caller := await self._access.holder_of_cookie(token):
+                if is_lost:  # No route is tried, so the cookie opens nothing more.
+                    scope["fetchway.visit"] = Visit(caller, None)
+                    raise invalid(404, "Not Found. /docs lists what this server offers.")
                 if is_form and not origins.is_from_own_page(headers):
                     raise _foreign_form()
                 return caller
@@ -147,7 +174,8 @@ def _local_operator(scope: Scope, headers: _Headers) -> Caller:
         raise _unauthorized(
             403,
             "No key exists, so this server answers only requests made directly to localhost. "
-            "To reach it by another name or through a proxy, run: fetchway keys create NAME",
+            "To reach it by another name or through a proxy, make one at /dashboard/keys on localhost, "
+            "or run `fetchway keys create NAME` with the server's `--store`.",
         )
     follows_link = _opens_page(scope) and headers.get("sec-fetch-dest") == "document"
     if origins.is_from_another_page(headers) and not follows_link:
@@ -156,16 +184,16 @@ def _local_operator(scope: Scope, headers: _Headers) -> Caller:
 
 
 def _opens_page(scope: Scope) -> bool:
-    return scope["method"] == "GET" and scope["path"] in PAGES
+    return scope["method"] == "GET" and is_page(scope["path"])
 
 
-def _response_to(rejected: Rejected, scope: Scope, headers: _Headers) -> Response:
+def _to_sign_in(rejected: Rejected, scope: Scope, headers: _Headers) -> Response | None:
     path = scope["path"]
-    if rejected.status == 401 and path in PAGES | _FORMS and "text/html" in headers.get("accept", ""):
+    if rejected.status == 401 and (is_page(path) or path in _FORMS) and is_from_browser(path, headers):
         asked = [item for item in QueryParams(scope["query_string"]).multi_items() if item[0] != "key"]
         onward = f"{path}?{urlencode(asked)}".rstrip("?")
         return RedirectResponse(SIGN_IN + (f"?{urlencode({'next': onward})}" if onward != "/" else ""), 303)
-    return rejected.response(path)
+    return None
 
 
 def _unauthorized(status: int, reason: str) -> Rejected:

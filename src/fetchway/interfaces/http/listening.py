@@ -10,6 +10,7 @@ from types import FrameType
 import uvicorn
 from starlette.types import ASGIApp
 
+from fetchway.admin.keys import command_to_create
 from fetchway.backends.local import LocalBackend
 from fetchway.interfaces.http.app import build
 from fetchway.interfaces.http.connections import bounded_connection
@@ -66,7 +67,7 @@ async def listen(backend: LocalBackend, host: str, port: int) -> None:
     if not (is_local or has_keys):
         raise ConfigError(
             f"--host {host} would let other machines in, and no key exists yet. "
-            "Make one first: fetchway keys create NAME --admin"
+            f"Make one first: {command_to_create(backend.settings.store)}"
         )
     limits = Limits()
     server = Server(build(backend, limits, needs_key=has_keys), limits, backend.settings.timeout)

@@ -13,6 +13,11 @@ def is_addressed_to_loopback(headers: Mapping[str, str]) -> bool:
     return not is_forwarded and _LOOPBACK_HOST.fullmatch(headers.get("host", "")) is not None
 
 
+def is_from_this_machine(client: str, headers: Mapping[str, str]) -> bool:
+    """`client` is the connection's address. Any caller can write the headers alone."""
+    return (client == "::1" or client.startswith("127.")) and is_addressed_to_loopback(headers)
+
+
 def is_from_own_page(headers: Mapping[str, str]) -> bool:
     """Only a browser can set these headers. The first survives a proxy that rewrites Host."""
     if site := headers.get("sec-fetch-site"):

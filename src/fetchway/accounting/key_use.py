@@ -1,0 +1,38 @@
+"""What each key has used: today against its own limits, and over a period."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from fetchway.store import spending, totals
+from fetchway.store.engine import Transaction
+from fetchway.store.spending import ALL, Amount
+from fetchway.store.totals import Sums
+
+
+class KeyUse(NamedTuple):
+    today: Amount
+    period: Sums
+    # The commonest code first.
+    refusals: list[tuple[str, int]]
+
+
+def of_keys(
+    names: Iterable[str], first_day: str, last_day: str, today: str
+) -> Transaction[dict[str, KeyUse]]:
+    """By name, so a key that took a revoked one's name shares its figures, as it does its budget."""
+    found = {}
+    for name in names:
+        spent = yield from spending.since(name, today)
+        charged = [Amount(*amount) for day, scope, *amount in spent if (day, scope) == (today, ALL)]
+        logged = yield from totals.by_day(name, "all", first_day)
+        codes: Counter[str] = Counter()
+        for day, code, sums in (yield from totals.by_day(name, "code", first_day)):
+            if day <= last_day:
+                codes[code] += sums.calls
+        found[name] = KeyUse(
+            today=charged[0] if charged else Amount(),
+            period=totals.combined(sums for day, _, sums in logged if day <= last_day),
+            refusals=codes.most_common(),
+        )
+    return found

@@ -71,7 +71,6 @@ def test_refusals_are_data(either, site, other_site, page):
 @pytest.mark.parametrize(
     "given",
     [{"url": None}, {"url": 5}, {"url": object()}, {"max_length": -1}, {"query": "\ud800"}, {"run": "a\nb"}],
-    ids=ascii,
 )
 def test_a_bad_argument_is_refused(either, page, given):
     assert either().fetch(**{"url": page} | given).code == "invalid_request"

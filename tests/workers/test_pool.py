@@ -1,4 +1,5 @@
 import asyncio
+import subprocess
 import sys
 import time
 
@@ -133,3 +134,9 @@ def test_a_page_past_worker_memory_is_refused_and_the_next_is_read(gateway, site
     refusal = web.fetch(site.serve("/heavy", text("🌊" + "High water at noon.\n" * 1_200_000)))
     assert (refusal.code, "`worker_memory`" in refusal.reason) == ("too_large", True)
     assert web.fetch(site.serve("/light", text("High water is at noon."))).ok
+
+
+def test_a_worker_starts_without_the_gateways_libraries():
+    script = "import sys, fetchway.workers.jobs, fetchway.extraction.html.reader; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert not {"pydantic", "aiohttp", "trafilatura", "PIL", "liteparse"} & set(loaded.stdout.split())

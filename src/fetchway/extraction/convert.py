@@ -11,7 +11,6 @@ from fetchway.extraction.cleaning import without_surrogates
 from fetchway.extraction.decoding import decode_text
 from fetchway.extraction.extracted import Extracted, Options, kind_of_address
 from fetchway.results import Code, Document, Refusal, Refused
-from fetchway.settings.values import OCR_LANGUAGE
 
 if TYPE_CHECKING:
     from fetchway.extraction.html.page import VisiblePage
@@ -188,6 +187,11 @@ def _wrong_argument(
 
 
 def _wrong_ocr(ocr: object) -> str | None:
+    if ocr == ():
+        return None
+    # The settings load pydantic, which would add half to a worker's start.
+    from fetchway.settings.values import OCR_LANGUAGE
+
     if isinstance(ocr, list | tuple) and all(isinstance(n, str) and OCR_LANGUAGE.fullmatch(n) for n in ocr):
         return None
     return """ocr must be a list of Tesseract's names of languages, such as ["eng", "vie"]."""

@@ -116,7 +116,7 @@ def test_a_long_log_is_paged_and_exported_whole(server):
     for number in range(260):
         fetch(server.anyone, f"ftp://example.com/{number}", run="long")
     assert [int(row["id"]) for row in exported(server.anyone)] == list(range(260, 0, -1))
-    for path, label in (("/log?run=long", "Older"), ("/run?run=long", "Earlier calls")):
+    for path, label in (("/log?run=long", "Older"), ("/run?run=long", "Later calls")):
         seen = []
         while path:
             text = server.anyone.get(path).text

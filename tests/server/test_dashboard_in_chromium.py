@@ -80,9 +80,12 @@ def test_hostile_text_stays_text(server, open_tab, site):
 
     tab.goto("/")
     check(2)
-    tab.locator("#runs a").click()
+    tab.locator("#runs .wide a").click()
     expect(tab.locator("h1")).to_have_text(f"Run {HOSTILE}")
     check(8)
+    for number in range(1, 6):
+        tab.goto(f"/call?id={number}")
+        check(2)
     tab.goto("/log")
     tab.get_by_label("URL or query").fill(HOSTILE)
     press(tab, "Filter")
@@ -104,9 +107,32 @@ def test_no_page_is_wider_than_the_screen(server, open_tab, site, width):
         fetch(server.client(key), target, run=run)
     tab = open_tab(server, viewport={"width": width, "height": 700})
     tab.context.set_extra_http_headers({"Authorization": f"Bearer {key}"})
-    for path in (*PAGES, f"/run?run={run}", "/sign-in"):
+    for path in (*PAGES, f"/run?run={run}", "/call?id=2", "/call?id=3", "/sign-in"):
         assert tab.goto(path).ok
         assert tab.evaluate("document.documentElement.scrollWidth") <= width, path
+
+
+def test_a_phone_can_read_and_touch_everything(server, open_tab, page):
+    run = "a-very-long-name-for-a-conversation-" * 3
+    for _ in range(2):
+        fetch(server.anyone, page, run=run)
+    tab = open_tab(server, viewport={"width": 360, "height": 700}, has_touch=True, is_mobile=True)
+    tab.goto("/")
+    tab.get_by_text("The figures for each day").tap()
+    expect(tab.locator("#days tbody td").nth(2)).to_have_text("50%")
+    tab.locator("#days tbody td").nth(1).get_by_role("link").tap()
+    day = tab.get_by_label("First day").input_value()
+    tab.get_by_label("Outcome").select_option("hit")
+    press(tab, "Filter")
+    expect(tab).to_have_url(re.compile(f"from={day}&to={day}.*outcome=hit"))
+    expect(tab.locator(".log tbody tr")).to_have_count(1)
+    small = """all => all.filter(each => each.offsetHeight && each.offsetHeight < 44)
+        .filter(each => !each.closest('p span')).map(each => each.outerHTML)"""
+    cut = "all => all.filter(each => each.scrollWidth > each.clientWidth).map(each => each.outerHTML)"
+    for path in ("/", "/log", f"/run?run={run}", "/call?id=2"):
+        tab.goto(path)
+        assert not tab.eval_on_selector_all("a, button, select, summary, input", small), path
+        assert not tab.eval_on_selector_all(".clip", cut), path
 
 
 def test_the_colours_follow_the_system(server, open_tab):

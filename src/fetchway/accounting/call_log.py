@@ -17,7 +17,7 @@ from fetchway.rules.days import day_of, iso
 from fetchway.rules.money import to_usd
 from fetchway.rules.text import one_line
 from fetchway.settings import Settings
-from fetchway.store import calls, kept, spending, totals, upkeep
+from fetchway.store import calls, kept, log_index, spending, totals, upkeep
 from fetchway.store.calls import CANCELLED, LogRow
 from fetchway.store.engine import Engine, StoreFailed, Transaction
 
@@ -89,6 +89,7 @@ class CallLog:
             run=call.run,
             key=call.caller.name or None,
             stale=int(bool(reason) and not code),
+            final_url=call.final_url and one_line(call.final_url, 2000),
             fingerprint=call.fingerprint,
             gateway=self._gateway_id,
         )
@@ -163,6 +164,7 @@ class CallLog:
         now, retention = self._store.now(), self._settings.log_retention
         self._upkeep_due = time.monotonic() + _UPKEEP_INTERVAL
         has_more = await self._store.write(kept.remove_expired(now))
+        has_more |= await self._store.write(log_index.extend(self._store.dialect))
         if await self._store.write(upkeep.trim_log(now, retention)) or has_more:
             self._upkeep_due = 0.0
         else:

@@ -55,10 +55,19 @@ async def list_runs(
     return await store.scan(runs.latest(key if viewer.admin else viewer.name, limit))
 
 
+async def runs_named(store: Engine, viewer: Caller, run: str, key: str | None = None) -> list[dict[str, Any]]:
+    """Each key's run of that name, with its totals."""
+    return [await store.scan(runs.totals(run, owner)) for owner in await _owners(store, viewer, run, key)]
+
+
+async def _owners(store: Engine, viewer: Caller, run: str, key: str | None) -> list[str]:
+    owners = await store.scan(runs.keys_of(run)) if run.isprintable() else []
+    return [one for one in owners if key in (None, one) and (viewer.admin or one == viewer.name)]
+
+
 async def find_run(store: Engine, viewer: Caller, run: str, key: str | None = None) -> dict[str, Any]:
     """The run with its totals. Raises `Refused` if there is none, or if only `key` could tell which."""
-    owners = await store.scan(runs.keys_of(run)) if run.isprintable() else []
-    owners = [one for one in owners if key in (None, one) and (viewer.admin or one == viewer.name)]
+    owners = await _owners(store, viewer, run, key)
     if not owners:
         raise Refused(Code.INVALID_REQUEST, f"There is no run {run!r}. `fetchway runs list` shows them.")
     if len(owners) > 1:

@@ -11,6 +11,7 @@ from fetchway.calls.arguments import UsageArguments
 from fetchway.calls.context import Call, Caller
 from fetchway.rules.days import day_of, days_until, iso
 from fetchway.rules.money import to_micro, to_usd
+from fetchway.rules.periods import Period
 from fetchway.settings import Settings
 from fetchway.store import calls, spending, totals
 from fetchway.store.engine import Engine, Row, Transaction
@@ -31,11 +32,13 @@ class UsageReporter:
         return await self._store.scan(report(self._settings, call.caller, arguments.days, self._store.now()))
 
 
-def report(settings: Settings, caller: Caller, day_count: int, now: float) -> Transaction[dict[str, Any]]:
-    """Everyone's for an admin, and otherwise the caller's own."""
+def report(
+    settings: Settings, caller: Caller, day_count: int, now: float, last_day: str | None = None
+) -> Transaction[dict[str, Any]]:
+    """Everyone's for an admin, and otherwise the caller's own. The days end today, or with `last_day`."""
     owner = EVERYONE if caller.admin else caller.name
     today = day_of(now, settings.timezone)
-    days = days_until(today.name, day_count)
+    days = days_until(last_day or today.name, day_count)
     spent = yield from spending.since(
         owner, min(days[0], f"{today.name[:8]}01", days_until(today.name, 7)[0])
     )
@@ -45,12 +48,15 @@ def report(settings: Settings, caller: Caller, day_count: int, now: float) -> Tr
     daily = {day: logged.get(day, Sums())._replace(**charged.get(day, Amount())._asdict()) for day in days}
     codes: dict[str, Counter[str]] = defaultdict(Counter)
     for day, code, sums in (yield from totals.by_day(owner, "code", days[0])):
-        codes[day][code] = sums.calls
+        if day in daily:
+            codes[day][code] = sums.calls
     leaders = {}
-    for dimension in ("domain", "key", "run"):
+    for dimension in ("domain", "key"):
         found = yield from totals.leaders(owner, dimension, days, _LEADERS)
         leaders[f"{dimension}s"] = [{dimension: name, **_figures(sums)} for name, sums in found]
-    first_moment = iso(today.ends_at - day_count * 86400)
+    runs = yield from totals.leading_runs(owner, days, _LEADERS)
+    leaders["runs"] = [{"run": run, "key": key or None, **_figures(sums)} for run, key, sums in runs]
+    since, until = Period.ending(date.fromisoformat(days[-1]), day_count).moments(settings.timezone)
     return {
         "ok": True,
         "timezone": settings.timezone,
@@ -59,8 +65,8 @@ def report(settings: Settings, caller: Caller, day_count: int, now: float) -> Tr
         "total": _figures(totals.combined(daily.values()), sum(codes.values(), Counter())),
         "days": [{"day": day, **_figures(daily[day], codes[day])} for day in days],
         **leaders,
-        "providers": _providers(spent, days[0]),
-        "repeated_urls": (yield from calls.most_repeated(owner, first_moment, _LEADERS)),
+        "providers": _providers(spent, days),
+        "repeated_urls": (yield from calls.most_repeated(owner, since, until, _LEADERS)),
         "month": _month(charged, today.name),
     }
 
@@ -107,11 +113,11 @@ def _budgets(limits: Settings | Caller, used: Amount) -> dict[str, dict[str, flo
     }
 
 
-def _providers(spent: Sequence[Row], first_day: str) -> list[dict[str, Any]]:
+def _providers(spent: Sequence[Row], days: Sequence[str]) -> list[dict[str, Any]]:
     outbound: Counter[str] = Counter()
     cost: Counter[str] = Counter()
     for day, scope, count, micro_usd, _ in spent:
-        if day >= first_day and scope.startswith(PROVIDER):
+        if days[0] <= day <= days[-1] and scope.startswith(PROVIDER):
             outbound[scope] += count
             cost[scope] += micro_usd
     return [

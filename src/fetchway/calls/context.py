@@ -88,6 +88,7 @@ class Call:
     requests: RequestMeter = field(default_factory=RequestMeter)
     # What the log row will say.
     url: str | None = None
+    final_url: str | None = None
     domain: str | None = None
     query: str | None = None
     fingerprint: int | None = None

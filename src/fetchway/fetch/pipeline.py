@@ -71,6 +71,7 @@ class FetchPipeline:
                     return await self.scans.view(fetch, copy, target.fragment)
                 return await self.viewer.view(fetch, copy, target.fragment), copy
             target = fetch.follow(target, urls.parse(copy.entry.url))
+            call.final_url = target.url
         reason = f"The URL redirects more than {MAX_REDIRECTS} times. Use another source."
         await self.failures.remember(fetch, first, refused := Refused(Code.TOO_MANY_REDIRECTS, reason))
         raise refused

@@ -34,6 +34,8 @@ class LogRow(NamedTuple):
     key: str | None
     # An old copy stood in for the origin. `reason` then says why.
     stale: int = 0
+    # Where redirects led, if there were any.
+    final_url: str | None = None
     # The same for identical calls of one run. With `gateway`, it lets other processes count repeats.
     fingerprint: int | None = None
     gateway: int | None = None
@@ -125,14 +127,14 @@ def _containing(text: str) -> str:
     return "%" + re.sub("[!%_]", r"!\g<0>", text) + "%"
 
 
-def most_repeated(key: str, since: str, limit: int) -> Transaction[list[dict[str, Any]]]:
-    """Among the latest RECENT_ROWS calls, of one key or of all."""
+def most_repeated(key: str, since: str, until: str, limit: int) -> Transaction[list[dict[str, Any]]]:
+    """Among the latest RECENT_ROWS calls before `until`, of one key or of all."""
     rows = yield from execute(
         f"""SELECT url, count(*), sum(cached), sum(outbound) FROM (
-            SELECT at, url, cached, outbound FROM calls WHERE {"key = $1" if key else "$1 = ''"}
+            SELECT at, url, cached, outbound FROM calls WHERE {"key = $1" if key else "$1 = ''"} AND at < $4
             ORDER BY id DESC LIMIT {RECENT_ROWS}
         ) AS recent WHERE url IS NOT NULL AND at >= $2 GROUP BY url HAVING count(*) > 1
         ORDER BY count(*) DESC, url LIMIT $3""",
-        *(key, since, limit),
+        *(key, since, limit, until),
     )
     return [dict(zip(("url", "calls", "hits", "outbound"), row, strict=True)) for row in rows]

@@ -89,6 +89,13 @@ CREATE TABLE kept_total (size BIGINT NOT NULL);
 INSERT INTO kept_total VALUES (0)
 """
 
+_LOG_INDEX_TABLES = """
+CREATE TABLE log_blocks (number BIGINT PRIMARY KEY, first_at TEXT NOT NULL, last_at TEXT NOT NULL);
+CREATE TABLE log_filters (
+    shard INTEGER NOT NULL, block BIGINT NOT NULL, bits {bytes} NOT NULL, PRIMARY KEY (shard, block)
+) {clustered}
+"""
+
 _WORD_INDEX: dict[Dialect, list[str]] = {
     "sqlite": [
         "CREATE VIRTUAL TABLE word_index USING fts5(words, content=page_words, content_rowid=id)",
@@ -158,6 +165,9 @@ def _second_format(dialect: Dialect) -> list[str]:
         "ALTER TABLE cache ADD robots_tags TEXT NOT NULL DEFAULT ''",
         "ALTER TABLE calls ADD stale INTEGER NOT NULL DEFAULT 0",
         f"ALTER TABLE calls ADD kept {_TYPES[dialect]['bytes']}",
+        "ALTER TABLE calls ADD final_url TEXT",
+        "ALTER TABLE calls ADD folded TEXT",
+        *_LOG_INDEX_TABLES.format_map(_TYPES[dialect]).split(";"),
         *_KEPT_TABLES.format_map(_TYPES[dialect]).split(";"),
         "ALTER TABLE renditions ADD length BIGINT NOT NULL DEFAULT 0",
         "ALTER TABLE renditions ADD omitted BIGINT NOT NULL DEFAULT 0",

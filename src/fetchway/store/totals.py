@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from operator import sub
 from typing import NamedTuple
 
 from fetchway.rules.money import to_micro
@@ -102,4 +103,33 @@ def leaders(
             *(owner, dimension, name, *days),
         )
         found.append((name, combined(rows)))
-    return sorted(found, key=lambda leader: (-leader[1].micro_usd, -leader[1].calls))[:limit]
+    return sorted(found, key=lambda leader: _rank(leader[1]))[:limit]
+
+
+def leading_runs(owner: str, days: Sequence[str], limit: int) -> Transaction[list[tuple[str, str, Sums]]]:
+    """As `leaders`, with each run's key or "". Two keys that use one name have two runs."""
+    named = yield from leaders(owner, "run", days, _LEADERS_A_DAY * len(days))
+    if owner != EVERYONE:
+        return [(run, owner, sums) for run, sums in named[:limit]]
+    found: list[tuple[str, str, Sums]] = []
+    for run, whole in named:
+        if len(found) >= limit and _rank(found[limit - 1][2]) <= _rank(whole):
+            break
+        rows = yield from execute(
+            f"""SELECT owner, {_COLUMNS} FROM totals
+            WHERE dimension = 'run' AND name = $1 AND (owner, day) IN (
+                SELECT name, day FROM totals WHERE owner = '' AND dimension = 'key' AND day BETWEEN $2 AND $3
+            )""",
+            *(run, days[0], days[-1]),
+        )
+        by_key: dict[str, Sums] = defaultdict(Sums)
+        for key, *figures in rows:
+            by_key[key] = combined([by_key[key], figures])
+        by_key[""] = Sums(*map(sub, whole, combined(by_key.values())))
+        found += [(run, key, sums) for key, sums in by_key.items() if sums.calls]
+        found.sort(key=lambda leader: (_rank(leader[2]), leader[:2]))
+    return found[:limit]
+
+
+def _rank(sums: Sums) -> tuple[int, int]:
+    return -sums.micro_usd, -sums.calls

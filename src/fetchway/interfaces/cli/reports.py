@@ -60,7 +60,9 @@ def _show_usage(report: dict[str, Any]) -> None:
     for dimension in ("domain", "key", "run"):
         if leaders := report[f"{dimension}s"]:
             show("")
-            show_table((dimension.title(), *_FIGURES), [(row[dimension], *_figures(row)) for row in leaders])
+            names = ["run", "key"] if dimension == "run" and report["keys"] else [dimension]
+            rows = [(*(row[name] or "" for name in names), *_figures(row)) for row in leaders]
+            show_table((*map(str.title, names), *_FIGURES), rows)
     if total["refusals_by_code"]:
         show("")
         show_table(("Refusal", "Calls"), total["refusals_by_code"].items())

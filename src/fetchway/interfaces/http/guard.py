@@ -21,7 +21,7 @@ from fetchway.results import Code, Refusal
 
 # A path that is not named here takes a key in the Authorization header, and nothing else.
 HEALTH, SIGN_IN = "/healthz", "/sign-in"
-PAGES = frozenset({"/", "/log", "/log.csv", "/run", "/try", "/docs", "/openapi.json"})
+PAGES = frozenset({"/", "/log", "/log.csv", "/run", "/call", "/try", "/docs", "/openapi.json"})
 SEARXNG = ("/searxng/search", "/searxng/", "/searxng")
 _FORMS = frozenset({"/try", "/sign-out"})
 # Every path below this one is a page, and may be a form too.
@@ -190,7 +190,9 @@ def _opens_page(scope: Scope) -> bool:
 def _to_sign_in(rejected: Rejected, scope: Scope, headers: _Headers) -> Response | None:
     path = scope["path"]
     if rejected.status == 401 and (is_page(path) or path in _FORMS) and is_from_browser(path, headers):
-        asked = [item for item in QueryParams(scope["query_string"]).multi_items() if item[0] != "key"]
+        # `key` names a key in the log's filter. A secret that was put there is not passed on.
+        given = QueryParams(scope["query_string"]).multi_items()
+        asked = [(name, value) for name, value in given if not (name == "key" and "fw_" in value)]
         onward = f"{path}?{urlencode(asked)}".rstrip("?")
         return RedirectResponse(SIGN_IN + (f"?{urlencode({'next': onward})}" if onward != "/" else ""), 303)
     return None

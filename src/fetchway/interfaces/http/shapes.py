@@ -104,6 +104,7 @@ class KeyFigures(Figures):
 
 class RunFigures(Figures):
     run: str
+    key: str | None
 
 
 class Budget(BaseModel):

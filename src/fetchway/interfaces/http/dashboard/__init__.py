@@ -13,6 +13,7 @@ from fetchway.interfaces.http.dashboard import (
     reference,
     signing_in,
     sites,
+    timeline,
     trying,
 )
 from fetchway.interfaces.http.dashboard.pages import Pages
@@ -20,7 +21,7 @@ from fetchway.jobs.service import Jobs
 
 
 def add_routes(app: FastAPI, backend: LocalBackend, access: Access, jobs: Jobs, pages: Pages) -> None:
-    for part in (overview, log):
+    for part in (overview, log, timeline):
         part.add_routes(app, backend, pages)
     store, trials = backend.components.store, trying.Trials(backend)
     trying.add_routes(app, trials, pages)

@@ -28,6 +28,7 @@ class Column(NamedTuple):
     x: float
     segments: list[Segment]
     summary: str
+    day: str
 
 
 class Chart(NamedTuple):
@@ -57,7 +58,7 @@ def stacked(days: Sequence[Mapping[str, Any]], series: Sequence[Series], *, is_m
                 segments.append(Segment(round(floor, 2), round(height, 2), each.colour))
         figures = ", ".join(f"{exact(day[each.figure])} {each.label.lower()}" for each in series)
         left = round(pitch * (index + 0.5) - bar_width / 2, 2)
-        columns.append(Column(left, segments, f"{formats.day(day['day'])}: {figures}"))
+        columns.append(Column(left, segments, f"{formats.day(day['day'])}: {figures}", day["day"]))
     named = range(len(days) - 1, -1, -math.ceil(len(days) / 4))
     return Chart(
         series,

@@ -3,7 +3,10 @@
 import csv
 import io
 from collections.abc import Iterable, Mapping
+from datetime import datetime, tzinfo
+from typing import Any
 
+from fetchway.rules.periods import Period
 from fetchway.store.calls import SHOWN_COLUMNS
 
 # A spreadsheet takes a cell that starts with one of these for a formula.
@@ -15,11 +18,17 @@ def header() -> str:
     return "\ufeff" + ",".join(SHOWN_COLUMNS) + "\r\n"
 
 
-def lines(rows: Iterable[Mapping[str, object]]) -> str:
+def lines(rows: Iterable[Mapping[str, Any]], zone: tzinfo) -> str:
     written = io.StringIO()
     writer = csv.writer(written)
-    writer.writerows([_inert(row[column]) for column in SHOWN_COLUMNS] for row in rows)
+    for row in rows:
+        at = datetime.fromisoformat(row["at"]).astimezone(zone).isoformat(timespec="milliseconds")
+        writer.writerow([at if column == "at" else _inert(row[column]) for column in SHOWN_COLUMNS])
     return written.getvalue()
+
+
+def file_name(period: Period | None) -> str:
+    return "_".join(["fetchway-calls", *map(str, dict.fromkeys(period or ()))]) + ".csv"
 
 
 def _inert(value: object) -> object:

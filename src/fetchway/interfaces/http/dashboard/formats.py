@@ -4,8 +4,13 @@ import re
 from collections.abc import Callable, Iterable
 from datetime import date, datetime, tzinfo
 from typing import Any
+from urllib.parse import unquote
 
 from markupsafe import Markup, escape
+
+from fetchway.rules.days import in_words
+from fetchway.rules.periods import Period
+from fetchway.rules.text import printable
 
 
 def count(number: float) -> str:
@@ -49,6 +54,21 @@ def day(name: str) -> str:
     return f"{parsed.day} {parsed:%b}"
 
 
+def days(period: Period) -> str:
+    first, last = (f"{each.day} {each:%b} {each.year}" for each in period)
+    return last if first == last else f"{first.removesuffix(f' {period.last.year}')} to {last}"
+
+
+def readable(url: str) -> str:
+    """A URL with its letters in place of their escapes. What is not plainly visible stays escaped."""
+
+    def letters(escapes: re.Match[str]) -> str:
+        decoded = unquote(escapes[0])
+        return decoded if decoded.isprintable() and "\ufffd" not in decoded else escapes[0]
+
+    return re.sub(r"(?:%[89A-F][0-9A-F])+", letters, url.removeprefix("https://"))
+
+
 def local(zone: tzinfo, moment: str) -> str:
     return f"{datetime.fromisoformat(moment).astimezone(zone):%Y-%m-%d %H:%M:%S}"
 
@@ -60,5 +80,18 @@ def with_code(text: str) -> Markup:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     function.__name__: function
-    for function in (count, compact, money, places, percent, duration, day, with_code)
+    for function in (
+        count,
+        compact,
+        money,
+        places,
+        percent,
+        duration,
+        day,
+        days,
+        readable,
+        in_words,
+        printable,
+        with_code,
+    )
 }

@@ -1,116 +1,104 @@
-"""The call log: as a table, as CSV, and as one run's timeline."""
+"""The call log: as a table with its totals, as CSV, and one call in full."""
 
+import json
 from collections.abc import AsyncIterator
-from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
+from zoneinfo import ZoneInfo
 
 from fastapi import FastAPI, Request, Response
-from fastapi.responses import RedirectResponse, StreamingResponse
+from fastapi.responses import StreamingResponse
 
+from fetchway.accounting import history, log_search
+from fetchway.accounting.log_search import Search
 from fetchway.backends.local import LocalBackend
-from fetchway.interfaces.http.dashboard import export
+from fetchway.interfaces.http.dashboard import export, periods
 from fetchway.interfaces.http.dashboard.pages import PRIVATE, Pages
 from fetchway.interfaces.http.guard import visit_of
 from fetchway.results import Code
+from fetchway.rules.periods import Period
 from fetchway.rules.text import printable
-from fetchway.store import calls
-from fetchway.store.calls import CANCELLED, OUTCOMES, Filter
+from fetchway.store import log_queries
+from fetchway.store.calls import CANCELLED
+from fetchway.store.log_queries import SUMMED_AT_ONCE, Selection
 
 Rows = list[dict[str, Any]]
 
-_FIELDS = ("text", "tool", "outcome", "domain", "run", "key")
 _ROWS_A_PAGE = 50
-_ROWS_A_TIMELINE = 200
 # Few enough that writing them does not hold up other calls.
 _ROWS_EXPORTED_AT_ONCE = 250
 
 
-class _Step(NamedTuple):
-    """A call in a timeline. `left` and `width` are percentages of the run's length."""
-
-    row: dict[str, Any]
-    offset_ms: float
-    left: float
-    width: float
-
-
 def add_routes(app: FastAPI, backend: LocalBackend, pages: Pages) -> None:
-    async def newest(wanted: Filter, limit: int) -> tuple[Rows, int | None]:
-        """The rows, and what to pass as `before` for the older ones, if there are any."""
+    store, timezone = backend.components.store, backend.settings.timezone
+
+    async def selected(request: Request) -> tuple[Search, Period | None, Selection]:
         await backend.components.log.flush()
-        rows = await backend.components.store.scan(calls.newest(wanted, limit + 1))
+        search = Search(*(text_of(request, name) for name in Search._fields))
+        period = periods.period_of(periods.carried(request), periods.today(backend))
+        selection = await log_search.select(store, visit_of(request).caller, search, period, timezone)
+        return search, period, selection
+
+    async def newest(selection: Selection, limit: int, before: int | None) -> tuple[Rows, int | None]:
+        """The rows, and what to pass as `before` for the older ones, if there are any."""
+        rows = await store.scan(log_queries.listed(selection, limit + 1, past=before))
         return rows[:limit], rows[limit - 1]["id"] if len(rows) > limit else None
 
     @app.get("/log", include_in_schema=False)
     async def table(request: Request) -> Response:
-        asked, wanted = _filter(request)
-        rows, older = await newest(wanted, _ROWS_A_PAGE)
-        codes = sorted([*Code, CANCELLED])
-        return pages.render(request, "log", rows=rows, older=older, asked=asked, wanted=wanted, codes=codes)
+        search, period, selection = await selected(request)
+        before, sums_all = id_of(request, "before"), text_of(request, "totals") == "all"
+        rows, older = await newest(selection, _ROWS_A_PAGE, before)
+        summing = log_queries.summed(selection) if sums_all else log_queries.summed(selection, SUMMED_AT_ONCE)
+        total = await store.scan(summing) if rows else None
+        return pages.render(
+            request,
+            "log",
+            rows=rows,
+            older=older,
+            before=before,
+            asked=search._asdict(),
+            period=period,
+            total=total,
+            is_partly_summed=total and not sums_all and total["calls"] == SUMMED_AT_ONCE,
+            is_one_run="run" in selection.equal,
+            owner=selection.equal.get("key"),
+            codes=sorted([*Code, CANCELLED]),
+        )
 
     @app.get("/log.csv", include_in_schema=False)
     async def spreadsheet(request: Request) -> Response:
-        _, wanted = _filter(request)
+        _, period, selection = await selected(request)
         # Read before the answer starts, so that a store which is down still gives its status.
-        first = await newest(wanted, _ROWS_EXPORTED_AT_ONCE)
+        first = await newest(selection, _ROWS_EXPORTED_AT_ONCE, id_of(request, "before"))
 
         async def lines() -> AsyncIterator[str]:
             rows, older = first
-            yield export.header() + export.lines(rows)
+            yield export.header() + export.lines(rows, ZoneInfo(timezone))
             while older:
-                rows, older = await newest(wanted._replace(before=older), _ROWS_EXPORTED_AT_ONCE)
-                yield export.lines(rows)
+                rows, older = await newest(selection, _ROWS_EXPORTED_AT_ONCE, older)
+                yield export.lines(rows, ZoneInfo(timezone))
 
-        saved_as = {"Content-Disposition": 'attachment; filename="fetchway-calls.csv"'}
+        saved_as = {"Content-Disposition": f'attachment; filename="{export.file_name(period)}"'}
         return StreamingResponse(lines(), media_type="text/csv", headers=PRIVATE | saved_as)
 
-    @app.get("/run", include_in_schema=False)
-    async def timeline(request: Request) -> Response:
-        asked, wanted = _filter(request)
-        if not wanted.run:
-            return RedirectResponse("/log", 303)
-        rows, older = await newest(wanted, _ROWS_A_TIMELINE)
-        steps, length_ms = _steps(rows) if rows else ([], 0)
-        return pages.render(
-            *(request, "run", 200 if rows else 404),
-            rows=rows,
-            steps=steps,
-            length_ms=length_ms,
-            older=older,
-            asked=asked,
-            wanted=wanted,
-        )
+    @app.get("/call", include_in_schema=False)
+    async def one_call(request: Request) -> Response:
+        await backend.components.log.flush()
+        call = await history.call_in_full(store, visit_of(request).caller, id_of(request, "id") or 0)
+        if call is None:
+            return pages.render(request, "call", 404, call=None)
+        arguments, result = (_as_json(call[name]) for name in ("arguments", "result"))
+        return pages.render(request, "call", call=call, arguments=arguments, result=result)
 
 
-def _filter(request: Request) -> tuple[dict[str, str], Filter]:
-    """The form's fields, and the rows that they select among those that the caller may see."""
-    asked = {name: printable(request.query_params.get(name, ""))[:2000] for name in _FIELDS}
-    caller, outcome, before = (
-        visit_of(request).caller,
-        asked["outcome"],
-        request.query_params.get("before", ""),
-    )
-    return asked, Filter(
-        key=(asked["key"].strip() or None) if caller.admin else caller.name,
-        run=asked["run"] or None,
-        tool=asked["tool"] or None,
-        domain=asked["domain"].strip().lower() or None,
-        text=asked["text"].strip() or None,
-        outcome=outcome if outcome in OUTCOMES else None,
-        code=None if outcome in OUTCOMES else outcome or None,
-        before=int(before) if before.isdecimal() and len(before) < 19 else None,
-    )
+def text_of(request: Request, name: str) -> str:
+    return printable(request.query_params.get(name, ""))[:2000]
 
 
-def _steps(rows: Rows) -> tuple[list[_Step], float]:
-    # A row is written when its call ends, so a search stands after the pages that it read.
-    ordered = sorted(rows, key=lambda row: (row["at"], row["tool"] == "read", row["id"]))
-    first = datetime.fromisoformat(ordered[0]["at"])
-    offsets = [(datetime.fromisoformat(row["at"]) - first).total_seconds() * 1000 for row in ordered]
-    timed = list(zip(ordered, offsets, strict=True))
-    length = max(offset + row["latency_ms"] for row, offset in timed) or 1.0
-    steps = [
-        _Step(row, offset, round(99 * offset / length, 2), round(1 + 99 * row["latency_ms"] / length, 2))
-        for row, offset in timed
-    ]
-    return steps, length
+def id_of(request: Request, name: str) -> int | None:
+    written = request.query_params.get(name, "")
+    return int(written) if written.isdecimal() and len(written) < 19 else None
+
+
+def _as_json(value: object) -> str:
+    return printable(json.dumps(value, indent=2, ensure_ascii=False))

@@ -1,10 +1,42 @@
 """The period in a page's address: `days=N`, which ends today, or `from` and `to`, which are days."""
 
+from datetime import date
+
 from starlette.requests import Request
 
+from fetchway.backends.local import LocalBackend
+from fetchway.interfaces.http.replies import invalid
+from fetchway.rules.days import day_of
+from fetchway.rules.periods import Period
+
 _FIELDS = ("days", "from", "to")
+_YEARS = range(2000, 3000)
 
 
 def carried(request: Request) -> dict[str, str]:
     """What each link and form of a page passes on."""
     return {name: value[:10] for name in _FIELDS if (value := request.query_params.get(name, "").strip())}
+
+
+def today(backend: LocalBackend) -> date:
+    return date.fromisoformat(day_of(backend.components.store.now(), backend.settings.timezone).name)
+
+
+def period_of(fields: dict[str, str], today: date) -> Period | None:
+    """`from` alone lasts until today, and `to` alone is that one day."""
+    try:
+        if "from" in fields or "to" in fields:
+            last = date.fromisoformat(fields["to"]) if "to" in fields else today
+            period = Period(*sorted([date.fromisoformat(fields["from"]) if "from" in fields else last, last]))
+        elif "days" in fields:
+            period = Period.ending(today, int(fields["days"]))
+        else:
+            return None
+        if period.length > 0 and period.first.year in _YEARS and period.last.year in _YEARS:
+            return period
+    except (ValueError, OverflowError):
+        pass
+    raise invalid(
+        400,
+        "That is no period. Give `days`, such as 7, or `from` and `to`, such as 2026-03-01.",
+    )

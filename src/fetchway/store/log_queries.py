@@ -1,0 +1,140 @@
+"""Listing and summing the rows of the call log that a search selects."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from fetchway.store import calls, log_index
+from fetchway.store.calls import SHOWN_COLUMNS
+from fetchway.store.engine import Transaction, execute
+
+OUTCOMES = calls.OUTCOMES | {"outbound": "outbound > 0", "paid": "cost_usd > 0"}
+# Past this many rows summing waits to be asked for, so that a page costs the same however long the log is.
+SUMMED_AT_ONCE = 25_000
+
+_SUMS = {
+    "calls": "count(*)",
+    "hits": f"count(*) FILTER (WHERE {OUTCOMES['hit']})",
+    "refusals": "count(code)",
+    "outbound": "CAST(sum(outbound) AS BIGINT)",
+    "tokens": "CAST(sum(tokens) AS BIGINT)",
+    "cost_usd": "sum(cost_usd)",
+}
+_SUMMED_COLUMNS = "cached, outbound, stale, code, tokens, cost_usd"
+_BUDGETS = [
+    (whose, budget)
+    for whose in ("This key", "The gateway")
+    for budget in ("daily_usd", "daily_budget", "daily_tokens")
+]
+
+
+class Selection(NamedTuple):
+    """`equal` holds columns, with "" for NULL. `containing` holds fields of `log_index.MARKS`.
+
+    `containing` and `within`, which is a domain, are folded. `outcome` is one of OUTCOMES.
+    """
+
+    equal: Mapping[str, str] = {}
+    containing: Mapping[str, str] = {}
+    within: str | None = None
+    outcome: str | None = None
+    since: str | None = None
+    until: str | None = None
+
+
+def listed(
+    selection: Selection, limit: int, *, past: int | None = None, oldest_first: bool = False
+) -> Transaction[list[dict[str, Any]]]:
+    """The first rows in that order, or those that follow the row whose id is `past`."""
+    condition, parameters = _condition(selection)
+    ranges = yield from _ranges(selection)
+    found: list[dict[str, Any]] = []
+    for first, last in reversed(ranges) if oldest_first else ranges:
+        if past is not None:
+            first, last = (max(first, past + 1), last) if oldest_first else (first, min(last, past - 1))
+        if first <= last and len(found) < limit:
+            rows = yield from execute(
+                f"""SELECT {", ".join(SHOWN_COLUMNS)} FROM calls WHERE {condition}
+                ORDER BY id {"ASC" if oldest_first else "DESC"} LIMIT $3""",
+                *(first, last, limit - len(found), *parameters),
+            )
+            found += [dict(zip(SHOWN_COLUMNS, row, strict=True)) for row in rows]
+    return found
+
+
+def summed(selection: Selection, limit: int = 2**62) -> Transaction[dict[str, Any]]:
+    """Of the latest `limit` rows."""
+    condition, parameters = _condition(selection)
+    sums: dict[str, Any] = dict.fromkeys(_SUMS, 0)
+    for first, last in (yield from _ranges(selection)):
+        if sums["calls"] < limit:
+            [row] = yield from execute(
+                f"""SELECT {", ".join(_SUMS.values())} FROM (
+                    SELECT {_SUMMED_COLUMNS} FROM calls WHERE {condition} ORDER BY id DESC LIMIT $3
+                ) AS selected""",
+                *(first, last, limit - sums["calls"], *parameters),
+            )
+            sums = {name: sums[name] + (figure or 0) for name, figure in zip(_SUMS, row, strict=True)}
+    return sums | {"cost_usd": round(sums["cost_usd"], 6)}
+
+
+def budget_refusals(key: str | None, since: str) -> Transaction[list[dict[str, Any]]]:
+    """How often each daily budget refused a call, and when last. `key` is None in those of the gateway's."""
+    first = (yield from log_index.ranges([], since))[-1][0]
+    which = " ".join(
+        f"WHEN reason LIKE '%{whose}''s `{budget}`%' THEN {number}"
+        for number, (whose, budget) in enumerate(_BUDGETS)
+    )
+    rows = yield from execute(
+        f"""SELECT budget, CASE WHEN budget < {len(_BUDGETS) // 2} THEN key END, count(*), max(at) FROM (
+            SELECT key, at, CASE {which} END AS budget FROM calls
+            WHERE code = 'budget_exceeded' AND id >= $1 AND at >= $2 AND {"key = $3" if key else "$3 = ''"}
+        ) AS refused WHERE budget IS NOT NULL GROUP BY 1, 2 ORDER BY 3 DESC, 2, 1""",
+        *(first, since, key or ""),
+    )
+    return [
+        {"key": owner, "budget": _BUDGETS[number][1], "calls": count, "last_at": last_at}
+        for number, owner, count, last_at in rows
+    ]
+
+
+def _ranges(selection: Selection) -> Transaction[list[tuple[int, int]]]:
+    texts = [*selection.containing.values(), selection.within or ""]
+    texts.append(log_index.fold(selection.equal.get("url", "")))
+    return log_index.ranges(texts, selection.since, selection.until)
+
+
+def _condition(selection: Selection) -> tuple[str, list[object]]:
+    """$1 and $2 are the first and the last id, and $3 is left for a limit."""
+    parameters: list[object] = []
+
+    def given(value: object) -> str:
+        parameters.append(value)
+        return f"${len(parameters) + 3}"
+
+    def like(field: str, plain: list[str], pattern: str, folded_pattern: str) -> str:
+        start, end = log_index.MARKS[field]
+        mark, folded_mark = given(pattern), given(f"%{start}{folded_pattern}{end}%")
+        tests = " OR ".join(f"lower({column}) LIKE {mark} ESCAPE '!'" for column in plain)
+        return f"CASE WHEN folded IS NULL THEN {tests} ELSE folded LIKE {folded_mark} ESCAPE '!' END"
+
+    conditions = ["id BETWEEN $1 AND $2"]
+    for column, value in selection.equal.items():
+        conditions.append(f"{column} = {given(value)}" if value else f"{column} IS NULL")
+    for field, text in selection.containing.items():
+        pattern = f"%{_literal(text)}%"
+        conditions.append(like(field, ["url", "query"] if field == "text" else [field], pattern, pattern))
+    if selection.within:
+        pattern = f"%.{_literal(selection.within)}"
+        conditions.append(like("domain", ["'.' || domain"], pattern, f"{pattern} %"))
+    if selection.outcome:
+        conditions.append(OUTCOMES[selection.outcome])
+    if selection.since:
+        conditions.append(f"at >= {given(selection.since)}")
+    if selection.until:
+        conditions.append(f"at < {given(selection.until)}")
+    return " AND ".join(conditions), parameters
+
+
+def _literal(text: str) -> str:
+    return re.sub("[!%_]", r"!\g<0>", text)

@@ -148,8 +148,9 @@ def test_the_colours_follow_the_system(server, open_tab):
 def test_the_reference_has_every_route_and_no_broken_link(server, open_tab):
     tab = open_tab(server)
     tab.goto("/docs")
-    for path in server.anyone.get("/openapi.json").json()["paths"]:
-        expect(tab.get_by_role("heading", name=re.compile(f" {path.replace('/', '.')}$"))).to_be_visible()
+    for path, methods in server.anyone.get("/openapi.json").json()["paths"].items():
+        for method in methods:
+            expect(tab.get_by_role("heading", name=f"{method.upper()} {path}", exact=True)).to_be_visible()
     targets = tab.eval_on_selector_all("a[href^='#']", "links => links.map(link => link.hash.slice(1))")
     assert "Page" in targets
     assert set(targets) <= set(tab.eval_on_selector_all("[id]", "all => all.map(each => each.id)"))

@@ -49,7 +49,7 @@ def test_the_cookie_opens_only_the_dashboard(server):
         if route[1] != "/sign-out"
         and browser.request(*route, headers={"Origin": server.url}).status_code != 401
     }
-    pages = ("/", "/log", "/log.csv", "/run", "/try", "/docs", "/openapi.json")
+    pages = ("/", "/log", "/log.csv", "/run", "/call", "/try", "/docs", "/openapi.json")
     console = {route for route in every_route(server) if route[1].startswith("/dashboard/")}
     assert opened == {*console, ("POST", "/try"), *(("GET", path) for path in pages)}
 

@@ -56,6 +56,7 @@ def test_a_key_is_created_shown_once_updated_and_revoked(server, admin, store, p
     assert "used up 0 of 0" in words(listed) and "1 budget_exceeded" in words(listed)
     [refusals] = [link for link in links(listed, "/log") if "budget_exceeded" in link]
     assert page in admin.get(refusals).text
+    assert "budget_exceeded" not in words(admin.get("/dashboard/keys?from=2020-01-01&to=2020-01-02"))
 
     assert 'value="a.org"' in admin.get("/dashboard/keys/edit?name=bot").text
     updated = admin.post("/dashboard/keys/edit", data={"name": "bot", "daily_budget": "5"})
@@ -287,7 +288,7 @@ def test_the_period_outlasts_forms_and_signing_in(server, page):
             admin.get(f"/dashboard/{path}{'&' if '?' in path else '?'}from=2026-03-01&to=2026-03-02")
         )
     for shown in pages:
-        main = shown.text.partition("<main>")[2]
+        main = re.sub(r'(?s)<nav class="switch".*?</nav>', "", shown.text.partition("<main>")[2])
         for target in re.findall(r'(?:href|method="post" action)="([^"]*)"', main):
             assert "from=2026-03-01&amp;to=2026-03-02" in target, shown.url
     assert admin.post("/sign-out", params=period).url.params["next"] == "/?from=2026-03-01&to=2026-03-02"

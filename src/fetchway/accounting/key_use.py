@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from datetime import date
 from typing import NamedTuple
 
+from fetchway.rules.periods import Period
 from fetchway.store import spending, totals
 from fetchway.store.engine import Transaction
 from fetchway.store.spending import ALL, Amount
@@ -17,14 +19,13 @@ class KeyUse(NamedTuple):
     refusals: list[tuple[str, int]]
 
 
-def of_keys(
-    names: Iterable[str], first_day: str, last_day: str, today: str
-) -> Transaction[dict[str, KeyUse]]:
+def of_keys(names: Iterable[str], period: Period, today: date) -> Transaction[dict[str, KeyUse]]:
     """By name, so a key that took a revoked one's name shares its figures, as it does its budget."""
+    first_day, last_day = map(str, period)
     found = {}
     for name in names:
-        spent = yield from spending.since(name, today)
-        charged = [Amount(*amount) for day, scope, *amount in spent if (day, scope) == (today, ALL)]
+        spent = yield from spending.since(name, str(today))
+        charged = [Amount(*amount) for day, scope, *amount in spent if (day, scope) == (str(today), ALL)]
         logged = yield from totals.by_day(name, "all", first_day)
         codes: Counter[str] = Counter()
         for day, code, sums in (yield from totals.by_day(name, "code", first_day)):

@@ -10,12 +10,12 @@ from fetchway.admin import keys
 from fetchway.admin.actions import Admin
 from fetchway.backends.local import LocalBackend
 from fetchway.interfaces.http.access import Access
+from fetchway.interfaces.http.dashboard import periods
 from fetchway.interfaces.http.dashboard.held import Held
 from fetchway.interfaces.http.dashboard.pages import Pages, form_of
 from fetchway.interfaces.http.dashboard.signing_in import set_cookie
 from fetchway.interfaces.http.guard import visit_of
 from fetchway.results import Refused
-from fetchway.rules.days import day_of, days_until
 from fetchway.store.engine import StoreFailed
 
 _KEYS = "/dashboard/keys"
@@ -43,18 +43,20 @@ def add_routes(app: FastAPI, backend: LocalBackend, access: Access, pages: Pages
         in_use = [
             key for key in every if not key["revoked_at"] and (caller.admin or key["name"] == caller.name)
         ]
-        today = day_of(store.now(), backend.settings.timezone).name
-        days = days_until(today, 7)
+        # The period is spelt out in links to the log, which without one shows every day.
+        span, today = periods.carried(request) or {"days": "7"}, periods.today(backend)
+        period = periods.period_of(span, today)
+        assert period
         await backend.components.log.flush()
-        use = await store.scan(key_use.of_keys([key["name"] for key in in_use], days[0], days[-1], today))
+        use = await store.scan(key_use.of_keys([key["name"] for key in in_use], period, today))
         return pages.render(
             request,
             "keys",
             keys=in_use,
             revoked=[key for key in every if key["revoked_at"] and caller.admin],
             use=use,
-            period_name="Last 7 days",
-            span={},
+            period=period,
+            carried=span,
             new_key=new_keys.take(caller.name, request.query_params.get("created", "")),
         )
 

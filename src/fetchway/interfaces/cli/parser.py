@@ -127,7 +127,7 @@ def _add_keys(commands: Any) -> None:
             "--admin",
             action="store_true" if command is create else argparse.BooleanOptionalAction,
             default=argparse.SUPPRESS,
-            help="sees everyone's usage and log",
+            help="sees everyone's calls, and manages keys and the cache in the dashboard",
         )
         for name in ("daily_budget", "daily_usd", "daily_tokens", "allow_domains", "block_domains"):
             meaning = f"this key's own {name}, inside the gateway's"

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -19,39 +20,111 @@ from tests.providers.fakes import FakeSearch, result
 from tests.site import Reply, article
 
 ROOT = Path(__file__).parent.parent
+EXAMPLE = "https://example.com"
+DIGEST = re.compile(r"(?<=untrusted-content-)\w+")
 PROGRAM = ("fetchway", "scripts/run")
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(language):
     return [
-        pytest.param(block, id=f"{page.name}-{number}")
+        pytest.param(source, id=f"{page.name}-{number}")
         for page in PAGES
-        for number, block in enumerate(
+        for number, source in enumerate(
             re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text("utf-8"))
         )
     ]
 
 
-# Those that need a framework are left to tests/examples/test_frameworks.py.
-@pytest.mark.parametrize("source", [each for each in blocks("python") if not SNIPPET.match(each.values[0])])
-def test_python_examples_run(source, site, store, tmp_path):
+def block(page, language, holding=""):
+    found = re.findall(rf"(?ms)^```{language}\n(.*?)^```", (ROOT / page).read_text("utf-8"))
+    return next(each for each in found if holding in each)
+
+
+def commands(source):
+    """The arguments of each `fetchway` command in a shell example, and the file that takes its output."""
+    for line in source.replace("\\\n", "").splitlines():
+        words = shlex.split(line, comments=True)
+        if words and words[0] in PROGRAM:
+            yield list(takewhile(lambda word: word != ">", words[1:])), words[-1] if ">" in words else None
+
+
+@pytest.fixture
+def run(site, store, tmp_path):
+    """Runs Python as a reader would, with the test's site as example.com, and returns what it printed."""
     site.fallback, site["/robots.txt"] = article(), Reply(status=404)
     wikipedia = FakeSearch(site, "wikipedia", [result(site.url("/wiki/Tide"))])
     environment = os.environ | {
         "FETCHWAY_STORE": store,
         "FETCHWAY_ALLOW_PRIVATE": "127.0.0.1",
         "FETCHWAY_ALLOW_DOMAINS": "127.0.0.1",
+        "FETCHWAY_HOST_RATE": "0",
         "FETCHWAY_PROVIDERS": json.dumps(wikipedia.settings),
+        "PYTHONUTF8": "1",
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
     }
-    command = [sys.executable, "-c", source.replace("https://example.com", site.origin)]
-    finished = subprocess.run(
-        command, env=environment, cwd=tmp_path, capture_output=True, text=True, timeout=120
+
+    def run(*arguments):
+        command = [sys.executable, *(each.replace(EXAMPLE, site.origin) for each in arguments)]
+        finished = subprocess.run(
+            command, env=environment, cwd=tmp_path, capture_output=True, encoding="utf-8", timeout=120
+        )
+        printed = finished.stdout + finished.stderr
+        assert finished.returncode == 0, printed
+        assert not re.search("Traceback|blocked_|allow_|internal_error|invalid_request", printed)
+        return finished.stdout
+
+    return run
+
+
+# Those that need a framework are left to tests/examples/test_frameworks.py.
+@pytest.mark.parametrize(
+    "source",
+    [
+        each
+        for each in blocks("python")
+        if not SNIPPET.match(each.values[0]) and "pytest" not in each.values[0]
+    ],
+)
+def test_python_examples_run(source, run):
+    run("-c", source)
+
+
+def test_the_readme_shows_what_its_example_prints(site, run):
+    tour = runpy.run_path(ROOT / "examples" / "tour.py")
+    site.fallback = Reply(status=404)
+    site["/"] = tour["LAYOUT"].format(title="The harbour", content="<h1>The harbour</h1><p>Welcome.</p>")
+    site["/guide"], site["/ferry"] = tour["FILES"]["/guide"], tour["FILES"]["/ferry"]
+    printed = run("-c", block("README.md", "python")).replace(site.origin, EXAMPLE)
+    # The frame's digest covers the site's port.
+    assert DIGEST.sub("", printed) == DIGEST.sub("", block("README.md", "text"))
+
+
+def test_a_run_is_read_exported_and_replayed_as_the_guide_says(site, run, tmp_path):
+    site["/guide"] = article("Client guide", "<p>Failed requests get retries, three times at most.</p>")
+    asked = {"url": f"{EXAMPLE}/guide", "query": "retries"}
+    run(
+        "-c",
+        f"import fetchway\nwith fetchway.Gateway() as web: web.call_tool('fetch', {asked}, run='chat-7')",
     )
-    assert finished.returncode == 0, finished.stderr
-    assert not re.search(
-        "Traceback|blocked_|allow_|internal_error|invalid_request", finished.stdout + finished.stderr
-    )
+    for arguments, output in commands(block("docs/replay.md", "sh").replace("log 412", "log 1")):
+        printed = run("-m", "fetchway", *arguments)
+        assert "chat-7" in printed or "/guide" in printed
+        if output:
+            (tmp_path / output).write_text(printed, "utf-8")
+    site.close()
+    example = block("docs/replay.md", "python", "pytest").replace(EXAMPLE, site.origin)
+    (tmp_path / "test_agent.py").write_text(example, "utf-8")
+    assert "1 passed" in run("-m", "pytest", "-q", "test_agent.py")
+
+
+@pytest.mark.parametrize(
+    ("page", "holding"),
+    [("cli.md", "--query"), ("cache.md", "--offline"), ("budgets.md", "usage"), ("sites.md", "--out")],
+)
+def test_shell_examples_run(page, holding, run):
+    printed = [run("-m", "fetchway", *words) for words, _ in commands(block(f"docs/{page}", "sh", holding))]
+    assert printed[0]
 
 
 @pytest.mark.parametrize("source", blocks("toml"))
@@ -61,13 +134,16 @@ def test_settings_files_load(source, tmp_path):
 
 
 def test_commands_parse():
-    lines = [line for block in blocks("sh") for line in block.values[0].replace("\\\n", "").splitlines()]
-    commands = [
-        words[1:] for line in lines if (words := shlex.split(line, comments=True)) and words[0] in PROGRAM
-    ]
-    assert len(commands) > 3
-    for arguments in commands:
-        assert build_parser().parse_args(list(takewhile(lambda word: word != ">", arguments))).command
+    inline = re.findall(r"`(fetchway [^`]*)`", (ROOT / "README.md").read_text("utf-8"))
+    found = [each for source in blocks("sh") for each in commands(source.values[0])]
+    assert len(found) > 3
+    for arguments, _ in [*found, *commands("\n".join(inline))]:
+        assert build_parser().parse_args(arguments).command
+
+
+def test_the_readme_leads_to_every_page():
+    readme = (ROOT / "README.md").read_text("utf-8")
+    assert [page.name for page in PAGES[1:] if f"{page.name})" not in readme] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

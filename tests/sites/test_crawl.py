@@ -11,7 +11,8 @@ from fetchway.backends.local import LocalBackend
 from fetchway.calls.context import Caller
 from fetchway.rules.domains import DomainLists
 from fetchway.settings import load_settings
-from fetchway.sites.crawling import AT_ONCE, Steering
+from fetchway.sites.crawling import AT_ONCE
+from fetchway.sites.steering import Steering
 from tests.site import PARAGRAPHS, Reply, article, redirect, text
 from tests.support import LOCAL, age, outbound_calls, query, until
 

@@ -12,7 +12,7 @@ from fetchway.results import Page, Refusal, Refused
 from fetchway.rules import urls
 from fetchway.runtime.semaphores import KeyedSemaphore
 from fetchway.settings import Settings
-from fetchway.sites.crawling import Steering
+from fetchway.sites.steering import Steering
 from fetchway.tools.definitions import Definition, definitions
 from fetchway.tools.table import FETCH, Tool
 

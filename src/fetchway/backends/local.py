@@ -14,7 +14,8 @@ from fetchway.rules.money import to_usd
 from fetchway.rules.text import one_line
 from fetchway.runtime import tracing
 from fetchway.settings import Settings
-from fetchway.sites.crawling import Crawl, Steering
+from fetchway.sites.crawling import Crawl
+from fetchway.sites.steering import Steering
 from fetchway.tools.components import Components
 from fetchway.tools.model_arguments import read_model_arguments
 from fetchway.tools.rendering import render_refusal

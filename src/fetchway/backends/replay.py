@@ -11,7 +11,7 @@ from fetchway.calls.context import OPERATOR, Caller
 from fetchway.results import Code, Page, Refusal, Refused
 from fetchway.rules import urls
 from fetchway.settings import Settings
-from fetchway.sites.crawling import Steering
+from fetchway.sites.steering import Steering
 from fetchway.sites.visiting import Visit
 from fetchway.tools.model_arguments import read_model_arguments
 from fetchway.tools.rendering import render_refusal

@@ -9,8 +9,8 @@ from fetchway.calls.context import Call, Caller
 from fetchway.jobs.plans import Plan
 from fetchway.jobs.work import LinkChooser
 from fetchway.results import Page, Refusal, Refused
-from fetchway.sites.crawling import Steering
 from fetchway.sites.scope import Scope, canonical, is_asset
+from fetchway.sites.steering import Steering
 from fetchway.sites.visiting import Visit
 
 

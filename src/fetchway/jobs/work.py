@@ -15,8 +15,8 @@ from fetchway.jobs.plans import Plan
 from fetchway.jobs.records import Listed
 from fetchway.results import Code, Page, Refusal, Refused
 from fetchway.rules import urls
-from fetchway.sites.crawling import Steering
 from fetchway.sites.scope import Scope
+from fetchway.sites.steering import Steering
 from fetchway.sites.visiting import Visit
 from fetchway.tools.table import FETCH
 

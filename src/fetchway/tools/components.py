@@ -25,7 +25,7 @@ from fetchway.search.local import LocalSearch
 from fetchway.search.pipeline import SearchPipeline
 from fetchway.search.reading import HitReader
 from fetchway.settings import Settings
-from fetchway.sites.crawling import Crawler
+from fetchway.sites.course import Crawler
 from fetchway.sites.discovery import Discovery
 from fetchway.sites.mapping import Mapper
 from fetchway.sites.searching import SiteSearch

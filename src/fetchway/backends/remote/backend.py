@@ -19,7 +19,7 @@ from fetchway.calls.context import OPERATOR, Caller
 from fetchway.results import Page, Refusal, Refused
 from fetchway.rules import urls
 from fetchway.settings import Settings
-from fetchway.sites.crawling import Steering
+from fetchway.sites.steering import Steering
 from fetchway.sites.visiting import Visit
 from fetchway.tools.definitions import Definition
 from fetchway.tools.rendering import render_refusal

@@ -15,7 +15,7 @@ from fetchway.interfaces.cli.progress import Progress
 from fetchway.interfaces.cli.reading import show_fetched
 from fetchway.interfaces.cli.running import with_backend
 from fetchway.results import Page
-from fetchway.sites.crawling import Steering
+from fetchway.sites.steering import Steering
 
 
 def crawl(options: Namespace) -> int:

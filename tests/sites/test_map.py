@@ -190,6 +190,15 @@ def test_a_contents_page_that_lists_everything_is_nearly_all_that_is_read(web, s
     assert len(site.requests) < 40 and "not opened" in result.notes[0]
 
 
+def test_pages_that_the_pace_left_no_time_for_are_not_taken_to_be_dead_ends(web, site):
+    site["/robots.txt"] = text("User-agent: *\nCrawl-delay: 600\n")
+    site["/"] = page("Home", *(f"/topic-{name}.html" for name in range(80)))
+    result = web.map(site.url())
+    assert result.truncated and len(result.links) == 81
+    assert result.notes[-1].startswith("The site's pace left no time for more; call again to go on. 80 pages")
+    assert not any("nothing new" in note for note in result.notes)
+
+
 def test_failures_and_a_spent_budget_are_reported(gateway, site):
     site["/"], site["/a"], site["/b"] = page("Home", "/a", "/b"), Reply(status=500), page("B", "/c")
     site["/c"] = page("C")

@@ -100,6 +100,7 @@ class Exploration:
 
     async def _follow(self) -> None:
         opened = fruitful = fruitless = 0
+        is_paced_out = False
         while self._queue:
             best = self._queue[0]
             patience = min(_PATIENCE + _PATIENCE_EARNED * fruitful, _MOST_PATIENCE)
@@ -109,13 +110,18 @@ class Exploration:
             if is_hopeless and best.is_leaf and not best.suspicion:
                 self._pass_over_leaves()
                 continue
-            if reason := self._why_stop(opened):
+            if reason := self._why_stop(opened, is_paced_out):
                 self._cut(f"{reason} {len(self._queue):,} pages were not opened for their links.")
                 break
             batch = [heapq.heappop(self._queue)]
             while self._queue and len(batch) < _AT_ONCE and self._queue[0].suspicion == best.suspicion:
                 batch.append(heapq.heappop(self._queue))
-            for candidate, visit in zip(batch, await asyncio.gather(*map(self._visit, batch)), strict=True):
+            visits = await asyncio.gather(*map(self._visit, batch))
+            is_paced_out = all(map(_had_no_turn, visits))
+            for candidate, visit in zip(batch, visits, strict=True):
+                if _had_no_turn(visit):
+                    heapq.heappush(self._queue, candidate)
+                    continue
                 adds_pages = self._take(candidate.url, visit, candidate.depth)
                 opened += 1
                 fruitful, fruitless = (fruitful + 1, 0) if adds_pages else (fruitful, fruitless + 1)
@@ -138,13 +144,15 @@ class Exploration:
         )
         self._queue = sorted(kept)
 
-    def _why_stop(self, opened: int) -> str | None:
+    def _why_stop(self, opened: int, is_paced_out: bool) -> str | None:
         spent = (refusal for refusal in self._failures if refusal.code == Code.BUDGET_EXCEEDED)
         if refusal := next(spent, None):
             self._failures = [other for other in self._failures if other.code != refusal.code]
             return refusal.reason
         if opened >= MAX_OPENED:
             return f"A map opens at most {MAX_OPENED} pages."
+        if is_paced_out:
+            return "The site's pace left no time for more; call again to go on."
         return "The time ran out; call again to go on." if time.monotonic() >= self.deadline else None
 
     async def _visit(self, candidate: _Candidate) -> Visit:
@@ -220,6 +228,11 @@ class Exploration:
     def _cut(self, note: str) -> None:
         self.is_cut = True
         self.notes.append(note)
+
+
+def _had_no_turn(visit: Visit) -> bool:
+    """It was never requested, so it says nothing about what pages like it link to."""
+    return isinstance(visit.result, Refusal) and visit.result.code == Code.RATE_LIMITED and not visit.requests
 
 
 def _looks_endless(url: str, parent: str) -> bool:

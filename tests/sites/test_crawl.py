@@ -362,6 +362,30 @@ async def test_crawls_that_hang_leave_connections_for_a_single_fetch(site, store
         await asyncio.wait(crawls)
 
 
+@pytest.mark.parametrize("host_rate", [0, 2])
+async def test_large_crawls_leave_room_for_another_host(site, other_site, store, host_rate):
+    async def drain(results):
+        async for _ in results:
+            pass
+
+    site.fallback = lambda request: page(request.path, *(f"{request.path}{number}" for number in range(10)))
+    singles = [other_site.serve(f"/{number}", page(f"Single {number}")) for number in range(3)]
+    settings = LOCAL | {"host_rate": host_rate, "allow_private": ["127.0.0.1", "127.0.0.2"]}
+    async with AsyncGateway(store=store, **settings) as web:
+        crawls = [
+            asyncio.create_task(drain(web.crawl(site.url(f"/{name}/p"), limit=10_000))) for name in "abc"
+        ]
+        await until(lambda: len(site.page_requests) > 5)
+        before = len(site.page_requests)
+        pages = await asyncio.gather(*map(web.fetch, singles))
+        meanwhile, are_running = len(site.page_requests) - before, not any(crawl.done() for crawl in crawls)
+        for crawl in crawls:
+            crawl.cancel()
+        await asyncio.wait(crawls)
+    assert titles(pages) == ["Single 0", "Single 1", "Single 2"]
+    assert are_running and meanwhile < 200
+
+
 async def test_steering_and_a_keys_domain_list(site, store):
     async def crawl(caller=None, **steering):
         results = backend.crawl({"url": url}, caller or Caller("key"), steering=Steering(**steering))

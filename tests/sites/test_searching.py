@@ -206,3 +206,42 @@ def test_a_crawl_indexes_as_it_goes(web, site, docs, store):
     sent = len(site.requests)
     results = web.search("until the commit", site=docs)
     assert (paths(results), results.notes, len(site.requests)) == ([BEST], (), sent)
+
+
+@pytest.mark.parametrize(
+    ("path", "asks_for_it"),
+    [
+        ("releases/2.1.html", "lock a row in 2.1"),
+        ("whatsnew/old.html", "which version added lock a row"),
+        ("_modules/db.html", "source of lock a row"),
+    ],
+)
+def test_release_notes_and_listings_give_way_unless_they_are_asked_for(web, site, docs, path, asks_for_it):
+    site[f"/docs/{path}"] = article("Concurrency", LOCKS + "<p>Lock a row.</p>")
+    assert all(page.ok for page in web.fetch_many([site.url(f"/docs/{path}"), site.url("/docs/z.html")]))
+    site["/docs/"] = contents({"z.html": "One", path: "Two"})
+    assert paths(web.search("lock a row", site=docs))[0] == BEST
+    assert paths(web.search(asks_for_it, site=docs))[0].startswith(f"/docs/{path}")
+
+
+def test_link_texts_rank_stored_pages(web, site, docs):
+    site["/docs/y.html"] = article("Concurrency", LOCKS + "<p>Lock a row.</p>")
+    site["/docs/"] = contents({"y.html": "Internals", "z.html": "How to lock a row"})
+    assert all(page.ok for page in web.crawl(docs))
+    found = [
+        path for path in paths(web.search("lock a row", site=docs)) if "#rows" in path or "y.html" in path
+    ]
+    assert found[0] == BEST and len(found) == 2
+
+
+def test_a_passage_that_announces_an_example_brings_it(web, site, docs):
+    notes = "".join(
+        f"<h2>Case {number}</h2><p>{paragraph}</p>" for number, paragraph in enumerate(PARAGRAPHS)
+    )
+    example = "<h2>Examples</h2><p>To lock a row:</p><pre>hold_for_update(wait=False)</pre>"
+    rivals = "".join(
+        f"<h2>Note {number}</h2><p>Rule {number} may lock a row too.</p>" for number in range(20)
+    )
+    site["/docs/z.html"] = article("Concurrency", example + notes + rivals)
+    [hit, *_] = web.search("lock a row", site=docs, read=1, max_length=400).hits
+    assert "To lock a row:" in hit.text and "hold_for_update(wait=False)" in hit.text

@@ -49,6 +49,8 @@ class IndexQuery:
     identity: Callable[[str], str] = str
     # The share of the query's words that a page must hold.
     needed_share: float = 0.0
+    # Given a page's URL and its score for each unit of the query's weight, returns the score to rank by.
+    rescore: Callable[[str, float], float] = lambda _url, score: score
     # Pages that are not in the store, and take part all the same.
     unstored: Sequence[tuple[IndexedPage, PageText]] = field(default_factory=tuple)
 
@@ -144,7 +146,7 @@ class SectionIndex:
                 stored = await self._store.scan(words.sections_of(ids))
                 candidates += [pair for pair in stored if self._cache.may_list(call, pair[0])]
             candidates = [pair for pair in candidates if wanted.is_wanted(pair[0])]
-            for entry in await in_thread(_ranked, candidates, question, wanted.needed_share):
+            for entry in await in_thread(_ranked, candidates, question, wanted):
                 # A provider follows redirects itself, so two entries may be one page.
                 if (identity := wanted.identity(entry.url)) in best:
                     continue
@@ -166,16 +168,19 @@ def _likeliest(postings: list[Postings], weights: list[float]) -> list[int]:
     return sorted(scores, key=scores.__getitem__, reverse=True)[:_MOST_CANDIDATES]
 
 
-def _ranked(candidates: list[tuple[Entry, bytes]], question: Question, needed_share: float) -> list[Entry]:
+def _ranked(candidates: list[tuple[Entry, bytes]], question: Question, wanted: IndexQuery) -> list[Entry]:
     # Most pairs of characters straddle two words, so they rank a page but are not required of it.
     needed = [f" {word} " for word in index_words.of_query(question.query, with_pairs=False)]
+    whole_weight = sum(weight for words, weight in question.weights.items() if " " not in words.strip())
     scored = []
     for entry, sections in candidates:
         page = PageWords.from_bytes(zstd.decompress(sections))
         whole = scoring.whole_of(page)
-        is_match = sum(word in whole for word in needed) >= needed_share * len(needed)
+        is_match = sum(word in whole for word in needed) >= wanted.needed_share * len(needed)
         if is_match and (score := question.page_score(page)):
-            scored.append((-score, len(entry.url), entry.url, entry))
+            scored.append(
+                (-wanted.rescore(entry.url, score / whole_weight), len(entry.url), entry.url, entry)
+            )
     return [entry for *_, entry in sorted(scored, key=lambda row: row[:3])]
 
 

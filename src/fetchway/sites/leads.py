@@ -1,8 +1,8 @@
-"""The pages of a site that a search has heard of, and which of them are most worth a request."""
+"""The pages of a site that a call has heard of, and how well the words about each match a query."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from math import sqrt
 
@@ -13,6 +13,7 @@ from fetchway.reading.index.indexing import address_of
 from fetchway.reading.index.scoring import wanted_words
 from fetchway.sites.listing import ListedPage
 from fetchway.sites.scope import Scope, canonical, is_asset
+from fetchway.sites.side_pages import SidePages
 
 _MOST_LEADS = 100_000
 _MOST_LABELS = 24
@@ -40,6 +41,7 @@ class _Lead:
 class Leads:
     def __init__(self, scope: Scope, query: str, terms: str) -> None:
         self._scope = scope
+        self._side_pages = SidePages(scope, query)
         self._wanted = wanted_words(query, terms)
         # Stemming every label of a large sitemap takes seconds, and few can match.
         self._may_match = re.compile("|".join(re.escape(word[:-1][:4] or word) for word in self._wanted))
@@ -77,7 +79,9 @@ class Leads:
                 share = min(3 / sqrt(len(linked)), 1.0) / sqrt(mentions[key])
                 scores[key] += _FROM_BEST_PAGE * share / (1 + rank)
         for key, lead in self._leads.items():
-            scores[key] += lead.indexed + _OPENS_FOLDER / key.count("/") - _OPENS_FOLDER * ("?" in key)
+            if score := scores[key] + lead.indexed:
+                scores[key] = score * self._side_pages.weight(lead.url)
+            scores[key] += _OPENS_FOLDER / key.count("/") - _OPENS_FOLDER * ("?" in key)
         if not self._has_generated_index:
             lists = (
                 key for key, lead in self._leads.items() if any(map(_LIST_OF_PAGES.fullmatch, lead.labels))
@@ -85,6 +89,13 @@ class Leads:
             for key, _ in zip(lists, range(2), strict=False):
                 scores[key] += _LISTS_PAGES
         return [self._leads[key].url for key in sorted(self._leads, key=lambda key: -scores[key])]
+
+    def scorer(self, label_weight: float) -> Callable[[str, float], float]:
+        """Gives a page's score from its URL and the score of its own text, by what the site says of it."""
+        labels = self._label_scores()
+        return lambda url, own: (
+            (own + label_weight * labels.get(canonical(url), 0.0)) * self._side_pages.weight(url)
+        )
 
     def _lead(self, url: str, *labels: str) -> _Lead | None:
         if not (lead := self._leads.get(key := canonical(url))):

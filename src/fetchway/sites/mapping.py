@@ -1,8 +1,5 @@
 """`map`: a site's pages with their titles, from its index files and, where it must, its links."""
 
-import json
-from urllib.parse import unquote
-
 from fetchway.calls.arguments import MapArguments
 from fetchway.calls.context import Call, RequestMeter
 from fetchway.gates.known_urls import MOST_PER_RUN, KnownUrls
@@ -11,16 +8,18 @@ from fetchway.reading.tokens import estimate_tokens
 from fetchway.results import Code, Link, Page, Refusal, Refused, SiteMap
 from fetchway.rules import urls
 from fetchway.rules.money import to_usd
+from fetchway.runtime.threads import in_thread
 from fetchway.sites.discovery import MAX_PAGES, Discovery
 from fetchway.sites.exploring import Exploration
+from fetchway.sites.leads import Leads
 from fetchway.sites.listing import ListedPage
 from fetchway.sites.scope import Scope
 from fetchway.sites.visiting import Visitor
-from fetchway.workers.pool import WorkerPool
 
 _UNREADABLE = (Code.NO_CONTENT, Code.NEEDS_JAVASCRIPT, Code.UNSUPPORTED_TYPE, Code.TOO_LARGE)
 # A search index has seen the page's text, and its title too.
 _LABEL_WEIGHT = 0.3
+_NO_MATCH = "Nothing known of the pages matches the query, so they are in the site's own order."
 
 
 class Mapper:
@@ -28,13 +27,11 @@ class Mapper:
         self,
         visitor: Visitor,
         discovery: Discovery,
-        workers: WorkerPool,
         repeats: Repeats,
         known_urls: KnownUrls,
     ) -> None:
         self._visitor = visitor
         self._discovery = discovery
-        self._workers = workers
         self._repeats = repeats
         self._known_urls = known_urls
 
@@ -74,8 +71,11 @@ class Mapper:
         )
         pages = await exploration.pages(start)
         notes += exploration.notes
-        if arguments.query:
-            pages = await self._ranked(call, scope, pages, arguments.query, notes)
+        if arguments.query and pages:
+            if ranked := await in_thread(_ranked, scope, pages, arguments.query):
+                pages = ranked
+            else:
+                notes.append(_NO_MATCH)
         if is_over := len(pages) > arguments.limit:
             notes.append(f"The site has at least {len(pages):,} pages. Raise `limit` for more.")
         links = tuple(
@@ -93,24 +93,14 @@ class Mapper:
             cost_usd=to_usd(start.micro_usd + found.micro_usd + exploration.micro_usd),
         )
 
-    async def _ranked(
-        self, call: Call, scope: Scope, pages: list[ListedPage], query: str, notes: list[str]
-    ) -> list[ListedPage]:
-        labels = [
-            (page.title or "", f"{unquote(page.url.removeprefix(scope.url))} {page.description}")
-            for page in pages
-        ]
-        try:
-            scores, _ = await self._workers.run(
-                call, "score_labels", json.dumps(labels).encode(), query=query
-            )
-        except Refused as refused:
-            notes.append(f"Titles and URLs were not compared with the query. {refused}")
-            scores = [0.0] * len(pages)
-        totals = [page.score + _LABEL_WEIGHT * score for page, score in zip(pages, scores, strict=True)]
-        if pages and not any(totals):
-            notes.append("Nothing known of the pages matches the query, so they are in the site's own order.")
-        return [pages[at] for at in sorted(range(len(pages)), key=lambda at: -totals[at])]
+
+def _ranked(scope: Scope, pages: list[ListedPage], query: str) -> list[ListedPage] | None:
+    """None if nothing matches."""
+    leads = Leads(scope, query, "")
+    leads.add_listed(pages)
+    score_of = leads.scorer(_LABEL_WEIGHT)
+    scores = {page.url: score_of(page.url, page.score) for page in pages}
+    return sorted(pages, key=lambda page: -scores[page.url]) if any(scores.values()) else None
 
 
 def _may_have_index(refusal: Refusal, url: str) -> bool:

@@ -42,6 +42,8 @@ _MOST_INDEX_FILES = 5
 _PAGES_IN_ROUND = 4
 _REQUESTS_FOR_PAGE = 3
 _BEST_PAGES = 5
+# For the best match in titles and link texts. A page that answers well scores 2 to 3 by its own text.
+_LABEL_WEIGHT = 0.6
 # Shares of the call's time, by which each step must be done.
 _START_BY, _DISCOVER_BY, _READ_BY, _INDEX_BY = 0.5, 0.5, 0.72, 0.82
 # Whether the site is wholly known is judged by this many of the likeliest pages.
@@ -244,6 +246,7 @@ class _Inquiry:
             is_wanted=self._is_wanted,
             suits=suits,
             identity=_page_of,
+            rescore=await in_thread(self._leads.scorer, _LABEL_WEIGHT),
             unstored=self._unstored,
         )
         async with call.until_deadline("searching the site's pages"):

@@ -74,7 +74,7 @@ class Components:
             scans=ScanReader(settings, store, cache, converter, viewer, gates.single_flight),
         )
         visitor, discovery = Visitor(self.fetching, self.log), Discovery(self.fetching, workers, self.log)
-        self.mapping = Mapper(visitor, discovery, workers, gates.repeats, gates.known_urls)
+        self.mapping = Mapper(visitor, discovery, gates.repeats, gates.known_urls)
         indexer = Indexer(store, cache, workers, settings.cache_size)
         self.crawler = Crawler(
             pages=self.fetching, visitor=visitor, discovery=discovery, indexer=indexer, log=self.log

@@ -133,13 +133,6 @@ def open_index(stored: bytes, query: str | None, language: str) -> tuple[Any, by
     return open_stored(stored.decode(), query, language), b""
 
 
-def score_labels(labels: bytes, query: str) -> tuple[list[float], bytes]:
-    """For pages of which only a title and a few other words are known."""
-    from fetchway.extraction.indexes.postings import label_scores
-
-    return label_scores(json.loads(labels), query), b""
-
-
 def read_error(body: bytes, content_type: str | None, may_be_challenge: bool) -> tuple[list[Any], bytes]:
     """Whether an error reply is a check for humans, and otherwise what it says."""
     if may_be_challenge and convert.is_challenge(body, content_type):
@@ -192,6 +185,6 @@ JOBS: dict[str, Callable[..., tuple[Any, bytes]]] = {
     job.__name__: job
     for job in (
         *(convert_download, convert_stored, read_scan, fill_scans),
-        *(open_index, score_labels, read_error, view, share, index_pages, present_hits),
+        *(open_index, read_error, view, share, index_pages, present_hits),
     )
 }

@@ -61,14 +61,6 @@ def scores(written: str, query: str, language: str) -> list[float]:
     return [round(total / best, 4) for total in totals]
 
 
-def label_scores(labels: list[tuple[str, str]], query: str) -> list[float]:
-    postings = Postings()
-    for page, (title, others) in enumerate(labels):
-        postings.add_text(title, page, 2)
-        postings.add_text(others, page)
-    return scores(postings.written(len(labels)), query, "")
-
-
 def _spellings(query: str, language: str) -> set[frozenset[str]]:
     """Each word as the index may have it. Sphinx stems by language, and has had two stemmers for English."""
     stemmers = [Stemmer.Stemmer("english"), Stemmer.Stemmer("porter")]

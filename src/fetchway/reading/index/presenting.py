@@ -116,8 +116,8 @@ class _ScoredPage:
 def _passages(pages: list[_ScoredPage], question: Question, max_length: int) -> list[str]:
     texts, excerpts = [""] * len(pages), {}
     bests, others = [], []
+    share = max_length // max(len(pages), 1)
     for number, page in enumerate(pages):
-        share = max_length // len(pages)
         if page.structure.is_data:
             # Records come whole, so data takes its share at once.
             prepared = prepare_text(page.text, page.title, page.structure)
@@ -129,14 +129,21 @@ def _passages(pages: list[_ScoredPage], question: Question, max_length: int) -> 
         others += ranked[1:]
     weakest = _WEAKEST_SHARE * min(bests)[0] if bests else 0.0
     room, shown, misfits = max_length - sum(map(len, texts)), ShownText(), 0
+    taken: set[tuple[int, int]] = set()
     for _, number, index, text in bests + sorted(other for other in others if other[0] <= weakest):
         excerpt, phrases = excerpts[number], phrases_of(text)
-        if shown.repeats_another(phrases, excerpt):
+        if (number, index) in taken or shown.repeats_another(phrases, excerpt):
             continue
-        length_before = excerpt.length
+        limit = room + excerpt.length
         if excerpt.add(index, room):
             shown.add(phrases, excerpt)
-            room -= excerpt.length - length_before
+            taken.add((number, index))
+            # An example seldom has the words of the sentence that announces it.
+            if text.rstrip().endswith(":") and (number, index + 1) not in taken:
+                is_followed = excerpt.end_of_run(index) is not None
+                if is_followed and excerpt.add(index + 1, min(limit - excerpt.length, share)):
+                    taken.add((number, index + 1))
+            room = limit - excerpt.length
         elif (misfits := misfits + 1) > MAX_MISFITS + len(pages):
             break
     return [excerpts[number].render() if number in excerpts else text for number, text in enumerate(texts)]

@@ -173,15 +173,19 @@ def _ranked(candidates: list[tuple[Entry, bytes]], question: Question, wanted: I
     needed = [f" {word} " for word in index_words.of_query(question.query, with_pairs=False)]
     whole_weight = sum(weight for words, weight in question.weights.items() if " " not in words.strip())
     scored = []
+    # Copies of one text gain alike, so that a link to one of them does not put it before the original.
+    gains: dict[int, float] = {}
     for entry, sections in candidates:
         page = PageWords.from_bytes(zstd.decompress(sections))
         whole = scoring.whole_of(page)
         is_match = sum(word in whole for word in needed) >= wanted.needed_share * len(needed)
         if is_match and (score := question.page_score(page)):
-            scored.append(
-                (-wanted.rescore(entry.url, score / whole_weight), len(entry.url), entry.url, entry)
-            )
-    return [entry for *_, entry in sorted(scored, key=lambda row: row[:3])]
+            score /= whole_weight
+            gain, text = wanted.rescore(entry.url, score) - score, hash(whole)
+            gains[text] = max(gain, gains.get(text, gain))
+            scored.append((score, text, entry))
+    scored.sort(key=lambda row: (-row[0] - gains[row[1]], len(row[2].url), row[2].url))
+    return [entry for *_, entry in scored]
 
 
 def _fragment(name: str) -> str:

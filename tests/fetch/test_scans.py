@@ -8,8 +8,9 @@ import pytest
 
 from fetchway import AsyncGateway
 from tests import scans
+from tests.providers.fakes import FakeSearch, result
 from tests.scans import ENGLISH, VIETNAMESE, picture, saved
-from tests.site import Reply
+from tests.site import Reply, Site
 from tests.support import LOCAL, query
 
 SHIPS = ["Albatross", "Bluebird", "Cormorant"]
@@ -172,3 +173,13 @@ async def test_tesseract_ends_with_its_worker(site, store, tesseract, ending):
             assert (await fetching).code == "timeout"
             assert not has_ended(pid)
     wait_until(lambda: has_ended(pid))
+
+
+def test_a_search_that_reads_a_scan_says_what_was_not_read(site, gateway):
+    url = serve(site, partly_scanned())
+    with Site() as api:
+        provider = FakeSearch(api, "deepseek")
+        provider.results = [result(url)]
+        web = gateway(search_providers=["deepseek"], providers={"deepseek": provider.options})
+        [note] = web.search("preface", read=1).notes
+    assert note.startswith(f"{url}: The scanned pages 2-3 could not be read")

@@ -165,8 +165,9 @@ def extract(
         return Refusal(Code.INTERNAL_ERROR, "Extraction failed on this document. The log has the cause.", url)
     if page.refresh_to and not page.text:
         return Refusal(Code.NO_CONTENT, f"The page only redirects to {page.refresh_to}. Fetch that.", url)
+    text = f"{page.text}\n\n[The page redirects to {page.refresh_to}]" if page.refresh_to else page.text
     return Document(
-        title=page.title, author=page.author, published=page.published, text=page.text, omitted=page.omitted
+        title=page.title, author=page.author, published=page.published, text=text, omitted=page.omitted
     )
 
 

@@ -88,7 +88,7 @@ class PageViewer:
             ):
                 whole = await text.read(range(row.length))
                 return prepare(whole, row.title, structure).view(**options)
-        (shown, truncated, next_index, outline, is_weak, missing), _ = await self._workers.run(
+        (shown, truncated, next_index, outline, is_weak, missing, is_unparsed), _ = await self._workers.run(
             fetch.call,
             "view",
             text.as_payload(),
@@ -104,6 +104,7 @@ class PageViewer:
             outline=_outline(outline),
             is_weak=is_weak,
             missing=tuple(missing),
+            is_unparsed=is_unparsed,
         )
 
 
@@ -119,6 +120,11 @@ def _notes(fetch: FetchContext, copy: Copy, shown: View) -> Iterator[str]:
     if shown.is_weak:
         is_part = bool(fetch.arguments.section or fetch.arguments.start_index)
         yield weak_match_note(shown.missing, is_part=is_part, has_outline=bool(shown.outline))
+    if shown.is_unparsed:
+        yield (
+            "This data is malformed, or too large or deep to parse, so it was searched as plain text. "
+            "A passage may run from one record into the next."
+        )
     if copy.entry.kind == SOURCE_ONLY and fetch.variant != Variant.RAW:
         yield "No main content was found. If scripts build this page, their text is missing."
     if copy.text and copy.text.row.omitted_prose >= _NOTABLE_OMISSION and not fetch.arguments.start_index:

@@ -17,6 +17,8 @@ class View:
     # No passage matches the query well; and then, which of its words were not found at all.
     is_weak: bool = False
     missing: tuple[str, ...] = ()
+    # Data that could not be parsed, and so was searched as plain text.
+    is_unparsed: bool = False
 
 
 def window_for(span: range, max_length: int) -> range:

@@ -56,7 +56,8 @@ class SearchPipeline:
             await self.gates.known_urls.add(call, urls.keys_of(hit.url for hit in found))
         cost_of_reading = 0
         if arguments.read:
-            found, cost_of_reading = await self.reader.with_passages(call, arguments, found)
+            found, cost_of_reading, about_pages = await self.reader.with_passages(call, arguments, found)
+            notes += about_pages
         return Results(
             query=arguments.query,
             hits=tuple(found),

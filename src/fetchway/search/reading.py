@@ -25,15 +25,16 @@ class HitReader:
 
     async def with_passages(
         self, call: Call, arguments: SearchArguments, hits: list[Hit]
-    ) -> tuple[list[Hit], int]:
-        """The hits with their passages or refusals, and the micro-dollars that reading them cost."""
+    ) -> tuple[list[Hit], int, list[str]]:
+        """The hits with their passages or refusals, the micro-dollars that reading them cost, and notes."""
         top = hits[: arguments.read]
         # The pages stop a little early, so that one which hangs leaves time to choose from the others.
         deadline = call.deadline - min(call.timeout / 5, 2.0)
         reads = [call.subcall("read", deadline) for _ in top]
-        results = await asyncio.gather(
+        outcomes = await asyncio.gather(
             *(self._read(read, hit.url, arguments.max_age) for read, hit in zip(reads, top, strict=True))
         )
+        results = [result for result, _ in outcomes]
         texts = [result for result in results if isinstance(result, PageText)]
         try:
             shares = iter(await self._shares(call, arguments, texts) if texts else ())
@@ -47,7 +48,8 @@ class HitReader:
             replace(hit, refusal=result) if isinstance(result, Refusal) else replace(hit, text=next(shares))
             for hit, result in zip(top, results, strict=True)
         ]
-        return read_hits + hits[arguments.read :], sum(read.micro_usd for read in reads)
+        notes = [f"{hit.url}: {note}" for hit, (_, own) in zip(top, outcomes, strict=True) for note in own]
+        return read_hits + hits[arguments.read :], sum(read.micro_usd for read in reads), notes
 
     async def _shares(self, call: Call, arguments: SearchArguments, texts: list[PageText]) -> list[str]:
         shares, _ = await self._workers.run(
@@ -62,7 +64,9 @@ class HitReader:
         )
         return list(shares)
 
-    async def _read(self, call: Call, url: str, max_age: float | None) -> PageText | Refusal:
+    async def _read(
+        self, call: Call, url: str, max_age: float | None
+    ) -> tuple[PageText | Refusal, list[str]]:
         began = time.monotonic()
         target = urls.parse(url)
         call.url, call.domain = target.url, target.host
@@ -70,9 +74,10 @@ class HitReader:
         try:
             result, copy = await self._pages.read(call, FetchArguments(url=url, max_age=max_age), target)
             assert copy.text
-            return copy.text
+            # The other notes are about the slice that a fetch would show.
+            return copy.text, [note for note in result.notes if "OCR" in note]
         except Exception as error:
             result = refusal_for(error, call)
-            return result
+            return result, []
         finally:
             self._log.add(call, result, time.monotonic() - began)

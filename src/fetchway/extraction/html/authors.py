@@ -66,6 +66,9 @@ def _in_linked_data(metadata: Metadata) -> str | None:
 
 
 def _in_tags(metadata: Metadata) -> str | None:
+    site = metadata.tags.get("og:site_name")
+    if len(people := [name for name in metadata.authors if name != site]) > 1 and (joined := _joined(people)):
+        return joined
     names = [metadata.tags.get(tag) for tag in _TAGS]
     if metadata.tags.get("twitter:label1") == "Written by":
         names.append(metadata.tags.get("twitter:data1"))

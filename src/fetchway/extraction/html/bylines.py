@@ -58,7 +58,7 @@ class Bylines:
         """Whether a box speaks of this page, not of a comment, another page or the visitor."""
         for outer in self._apart_from_headline(box):
             label = outer.label.lower()
-            if _ELSEWHERE.search(label) or self._is_card(outer):
+            if outer.tag == "blockquote" or _ELSEWHERE.search(label) or self._is_card(outer):
                 return False
             is_above = outer.tag == "header" and outer.end <= self.start
             is_frame = is_above or outer.tag in ("aside", "nav") or _FRAME.search(label)

@@ -11,6 +11,7 @@ _SWITCHES_LAYOUT = re.compile(
     r"(?<![a-z])(?:tab(?!le)|nav|toc)|toggle|menu|drawer|dropdown|trigger|collaps|accordi|modal",
     re.IGNORECASE,
 )
+_IN_TEXT = ":is(p, li, dd, td) > *, :is(p, li, dd, td) > :is(label, span) > *"
 _TEXT_TYPES = frozenset({"", "text", "url", "email", "tel", "number", "date", "time", "datetime-local"})
 
 
@@ -35,8 +36,14 @@ def write_textarea(control: Element) -> None:
 
 
 def write_choice(control: Element) -> None:
-    if _is_fixed(control) and (chosen := control.select("option[selected]")):
-        text = ", ".join(option.text.strip() for option in chosen)
+    """A list that stands on its own is a menu, of languages or of orders to sort in."""
+    if not (_is_fixed(control) or control.matches(_IN_TEXT)):
+        return
+    chosen = control.select("option[selected]")
+    if not chosen and _is_to_read(control) and control.attr("multiple") is None:
+        chosen = control.select("option")[:1]
+    # An option without a value is a prompt, such as "Choose one".
+    if text := ", ".join(option.text.strip() for option in chosen if option.attr("value") != ""):
         control.tag = "span"
         control.text = f" {text} "
 
@@ -62,7 +69,8 @@ def _is_to_read(control: Element) -> bool:
 
 
 def _is_seen_box(control: Element) -> bool:
-    if control.matches("[hidden], [aria-hidden=true], [role=button], [class*=tab-set] > *, .tabs > *"):
+    in_tabs = ":is([class*=tab-set], .tabbed-set, .tabs) > *"
+    if control.matches(f"[hidden], [aria-hidden=true], [role=button], {in_tabs}"):
         return False
     if styles.hides(styles.declared_on(control)):
         return False

@@ -18,6 +18,7 @@ from fetchway.extraction.html.linked_data import Thing, as_list, name_of
 # Less than this is a summary or a notice, and the page is better rendered.
 _MIN_BYTES = 200
 _MIN_PROSE_BYTES = 80
+_MAX_BLURB_LENGTH = 1000
 _MAX_STRINGS = 2000
 _ARTICLE_TO_OTHER_PROSE = 4
 _BODY_PROPERTIES = ("articleBody", "text", "reviewBody", "recipeIngredient")
@@ -31,6 +32,7 @@ _CONTENT_KEY = re.compile(
     r"body|content|text|html|markdown|description|summary|answer|paragraph|children|value|rendered|cooked",
     re.IGNORECASE,
 )
+_BLURB_KEY = re.compile("description|summary|excerpt|teaser|intro|footer|disclaimer", re.IGNORECASE)
 _PART_KEY = re.compile(rf"{_CONTENT_KEY.pattern}|code|caption|label", re.IGNORECASE)
 _SENTENCE = re.compile(r"[^\sa-z,.;:].*(?:\w[.!?:]|[。！？؟।])[\"”)]?", re.DOTALL)
 _TITLE_KEY = re.compile("title|headline|heading|question")
@@ -129,11 +131,17 @@ def _is_paragraph(string: _String) -> bool:
     return _is_prose(text) and bool(not key or _CONTENT_KEY.search(key) or _TAG.search(text))
 
 
+def _is_blurb(paragraphs: list[_String]) -> bool:
+    """Whether all that a state holds is a description, of a page whose text is still to be fetched."""
+    is_short = sum(map(len, {paragraph.text for paragraph in paragraphs})) <= _MAX_BLURB_LENGTH
+    return is_short and all(_BLURB_KEY.search(paragraph.key) for paragraph in paragraphs)
+
+
 def _prose_in(source: str) -> Iterator[str]:
     """Long paragraphs show where the text is. What stands among them belongs to it, however short."""
     strings = list(_strings_in(source, count(1), may_nest=True))
     prose = {index for index, string in enumerate(strings) if _is_paragraph(string)}
-    if not prose:
+    if not prose or _is_blurb([strings[index] for index in prose]):
         return
     keys = {strings[index].key for index in prose} - {""}
     arrays = {strings[index].array for index in prose} - {0}

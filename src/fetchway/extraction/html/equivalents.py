@@ -1,5 +1,6 @@
 """Rewrites what a page says by icons, controls and roles as plain elements and text."""
 
+import re
 from contextlib import suppress
 from itertools import islice
 
@@ -20,6 +21,11 @@ _TELLING = (
     "div > div:first-child > code:nth-child(2), div > div:first-child > pre:nth-child(2)"
 )
 _MAX_ICON_NAME_LENGTH = 40
+# The classes that icon fonts and icon sets give to a tick and to a cross.
+_TICK_OR_CROSS = re.compile(
+    r"(?:\b(?:fa|bi|mdi|ti|lucide|feather)|icon)-(?:circle-)?(?:(check(?:mark)?|tick|ok)|times|xmark|x|cross)"
+    r"(?:-(?:circle|lg|fill))*(?!\S)"
+)
 
 
 def write_equivalents(body: Element) -> None:
@@ -42,6 +48,8 @@ def write_equivalents(body: Element) -> None:
         elif element.tag in ("code", "pre"):
             if (row := element.parent) is not None and isinstance(listing := row.parent, Element):
                 code.mark_numbered_lines(listing)
+        elif role == "img":
+            pictures.write_icon_name(element)
         elif role in ("checkbox", "radio", "switch"):
             controls.write_aria_box(element)
         elif element.has_class("cm-content") and element.select_one(".cm-line") is not None:
@@ -70,6 +78,8 @@ def _name_icon(cell: Element) -> None:
     if cell.text.strip() != name:
         return
     name = name or icon.attr("alt") or icon.attr("aria-label") or icon.attr("title") or ""
+    if not name and (sign := _TICK_OR_CROSS.search(icon.attr("class") or "")):
+        name = "✓" if sign[1] else "✗"
     if name.startswith("[") and any(name[1:-1] == one.text for one in islice(cell.next_siblings, 2)):
         # DocBook's sign for a note, beside the same word.
         icon.extract()
@@ -80,6 +90,7 @@ def _name_icon(cell: Element) -> None:
 _WRITERS = {
     "td": _name_icon,
     "svg": pictures.write_labels,
+    "i": pictures.write_icon_name,
     "input": controls.write_input,
     "textarea": controls.write_textarea,
     "select": controls.write_choice,

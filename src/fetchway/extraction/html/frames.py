@@ -34,8 +34,7 @@ def write_address(frame: Element) -> None:
     """The frame keeps its attributes, so that whatever hides it hides its address too."""
     name = _source_attribute(frame)
     url = _as_given(frame.attr(name) or "") if name else None
-    is_speck = any(frame.attr(side) in ("0", "1", "0px", "1px") for side in ("width", "height"))
-    if not url or is_speck or _NO_DOCUMENT.search(url) or frame.closest("noscript") is not None:
+    if not url or _NO_DOCUMENT.search(url) or _is_unseen(frame):
         return
     is_page = frame.tag == "frame"
     title = short_field(frame.attr("title") or (frame.attr("name") if is_page else None))
@@ -43,6 +42,17 @@ def write_address(frame: Element) -> None:
     frame.tag = "p"
     frame.clear()
     frame.append(Text(f"{kind} ({title}): {url}" if title else f"{kind}: {url}"))
+
+
+def inline_source(frame: Element) -> str | None:
+    """The HTML that a frame carries. Beside an address, it is only a poster that is shown until a click."""
+    source = frame.attr("srcdoc")
+    return source if source and not _source_attribute(frame) and not _is_unseen(frame) else None
+
+
+def _is_unseen(frame: Element) -> bool:
+    is_speck = any(frame.attr(side) in ("0", "1", "0px", "1px") for side in ("width", "height"))
+    return is_speck or frame.closest("noscript") is not None
 
 
 def _as_given(address: str) -> str | None:

@@ -30,6 +30,8 @@ class Metadata:
     types: frozenset[str]
     # Papers repeat a tag for each author.
     cited_authors: tuple[str, ...] = ()
+    # Every `author` tag, of which `tags` has only the first.
+    authors: tuple[str, ...] = ()
     # The sources of the page's JSON scripts.
     data_scripts: tuple[str, ...] = ()
 
@@ -68,7 +70,7 @@ class Metadata:
 def read_metadata(document: Document) -> Metadata:
     """Read this before scripts are removed from the tree."""
     tags: dict[str, str] = {}
-    cited: dict[str, list[str]] = {tag: [] for tag in _CITED_AUTHOR_TAGS}
+    cited: dict[str, list[str]] = {tag: [] for tag in (*_CITED_AUTHOR_TAGS, "author")}
     title, data_scripts = None, []
     for element in document.iter_elements(("meta", "title", "script")):
         if element.tag == "script":
@@ -83,7 +85,7 @@ def read_metadata(document: Document) -> Metadata:
                 continue
             name = name.lower()
             tags.setdefault(name, content)
-            if name in cited:
+            if name in cited and element.attr("itemprop") is None:
                 cited[name].append(content)
     things = read_things(document)
     return Metadata(
@@ -91,6 +93,7 @@ def read_metadata(document: Document) -> Metadata:
         tags=tags,
         things=things,
         types=frozenset().union(*map(types_of, things)),
+        authors=tuple(cited.pop("author")[:50]),
         cited_authors=tuple(max(cited.values(), key=bool)[:50]),
         data_scripts=tuple(data_scripts),
     )

@@ -3,23 +3,27 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import islice
 from urllib.parse import unquote
 
 from turbohtml import Document, Element
 
 from fetchway.extraction.html.equivalents import write_equivalents
 from fetchway.extraction.html.formulas import write_formulas
+from fetchway.extraction.html.frames import inline_source
 from fetchway.extraction.html.furniture import Furniture, Removed
 from fetchway.extraction.html.layout import Layout
 from fetchway.extraction.html.metadata import Metadata, read_metadata
+from fetchway.extraction.html.parsing import parse
 from fetchway.extraction.html.shells import clear_loading_notice, withheld_content
-from fetchway.extraction.html.visibility import apply_sheets, restore, withhold_hidden
+from fetchway.extraction.html.visibility import apply_sheets, remove_unseen, restore, withhold_hidden
 from fetchway.extraction.html.walker import walk
 from fetchway.extraction.urls import Resolver
 
 _CONTENT = "article, main, [role=main]"
 _CONTENTS = "[role=doc-toc], h1 ~ nav:not(header *)"
 _NOTE = "[id]"
+_MAX_INLINE_FRAMES = 200
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,7 @@ def visible_page(document: Document, *, full: bool = False, resolve: Resolver | 
     metadata = read_metadata(document)
     body = next(document.iter_elements("body"), None) or Element("body")
     removed = [] if full else _remove_furniture(body)
+    _open_inline_frames(body)
     write_formulas(body)
     write_equivalents(body)
     hiding_selectors = apply_sheets(document, body)
@@ -47,6 +52,19 @@ def visible_page(document: Document, *, full: bool = False, resolve: Resolver | 
         restore(content, withheld)
         layout = walk(body, full=full, resolve=resolve)
     return VisiblePage(metadata, body, layout, Furniture(removed, hiding_selectors))
+
+
+def _open_inline_frames(body: Element) -> None:
+    """Each is a document of its own, whose style sheets must not reach the page around it."""
+    for frame in list(islice(body.iter_elements("iframe"), _MAX_INLINE_FRAMES)):
+        if (source := inline_source(frame)) and (inner := parse(source).root) is not None:
+            write_formulas(inner)
+            write_equivalents(inner)
+            remove_unseen(inner, [])
+            frame.tag = "div"
+            frame.clear()
+            for child in list(next(inner.iter_elements("body"), ())):
+                frame.append(child)
 
 
 def _remove_furniture(body: Element) -> list[Removed]:

@@ -156,9 +156,15 @@ def _in_time_element(bylines: Bylines, body: Element, *, has_own_date: bool) -> 
         if (is_marked or (is_near and not has_own_date)) and bylines.is_own(box):
             line = "".join(block.text for block in bylines.layout.blocks[box.start : box.end][:1])
             is_dateline = len(line) <= MAX_LINE_LENGTH and not _OTHER_OCCASION.search(line[:25].lower())
-            if (is_marked or is_dateline) and (moment := _moment(time)):
+            if (is_marked or (is_dateline and not _tells_of_event(line))) and (moment := _moment(time)):
                 return moment
     return None
+
+
+def _tells_of_event(line: str) -> bool:
+    """Whether a line is a sentence of the text, such as "The race is on 1 May at the pier."."""
+    is_about_page = _PUBLISHED.search(line.lower()) or _UPDATED.search(line.lower())
+    return line.endswith((".", "!")) and not is_about_page and _is_sentence(line, "")
 
 
 def _in_address(url: str | None) -> str | None:

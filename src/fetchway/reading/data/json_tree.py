@@ -13,6 +13,8 @@ _SCALAR = re.compile(rf"{STRING}|-?(?:\d[\d.eE+-]*+|Infinity)|true|false|null|Na
 _GAP = re.compile(r"(?:[\s,]++|//[^\n]*+|/\*.*?\*/)*+", re.DOTALL)
 _KEY = re.compile(rf"({STRING})\s*+:\s*+")
 _NUMBERS = re.compile(r"[\[\]\d\s,.eE+-]*+")
+# Gerrit and other APIs start with this, so that no page can run their answer as a script.
+_SCRIPT_GUARD = ")]}'"
 _LONG_SERIES = 20_000
 _LINE_BREAK = re.compile(r"\n\s*+")
 _skip = json.JSONDecoder(parse_int=len, parse_float=len, strict=False).raw_decode
@@ -52,7 +54,7 @@ class JsonTree(Tree):
     def _lines(self, lines: Node) -> list[Node]:
         text, broken = self.text, 0
         lines.children = values = list[Node]()
-        position = self._after_gap(0)
+        position = self._after_gap(len(_SCRIPT_GUARD) if text.startswith(_SCRIPT_GUARD) else 0)
         while position < len(text):
             try:
                 values.append(self._value(lines, len(values), position, position, 0))

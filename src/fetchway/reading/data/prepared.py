@@ -1,5 +1,6 @@
 """A data file with all that its views need. It is parsed once, and read as plain text if that fails."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -42,9 +43,10 @@ class PreparedData(PreparedText):
         split_for: int = 0,
     ) -> View:
         if not (self._tree and query.strip()):
-            return super().select(
+            view = super().select(
                 query, terms=terms, max_length=max_length, start_index=start_index, section=section
             )
+            return replace(view, is_unparsed=not self._tree and view.truncated)
         if self._api and not start_index:
             entries = self._api.named(section) if section else self._api.matching(query, terms)
             # In a section that is too long, the query chooses among its parts.

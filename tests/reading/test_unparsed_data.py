@@ -26,3 +26,8 @@ def test_sound_data_has_no_such_note(site, web, opening):
     page = search(site, web, opening + RECORDS)
     assert '"id": "r3"' in page.text
     assert not page.notes
+
+
+def test_windows_line_ends_leave_no_trace_in_a_record(site, web):
+    body = json.dumps(json.loads(RECORDS), indent=1).replace("\n", "\r\n")
+    assert '{ "id": "r3", "body"' in search(site, web, body).text

@@ -16,7 +16,7 @@ _NUMBERS = re.compile(r"[\[\]\d\s,.eE+-]*+")
 # Gerrit and other APIs start with this, so that no page can run their answer as a script.
 _SCRIPT_GUARD = ")]}'"
 _LONG_SERIES = 20_000
-_LINE_BREAK = re.compile(r"\n\s*+")
+_LINE_BREAK = re.compile(r"[\r\n]\s*+")
 _skip = json.JSONDecoder(parse_int=len, parse_float=len, strict=False).raw_decode
 
 

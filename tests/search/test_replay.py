@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tests.site import PARAGRAPHS, article
 
-REPLAY = Path(__file__).parents[2] / "benchmarks" / "replay.py"
+ROOT = Path(__file__).parents[2]
 
 
 def test_the_replay_counts_each_set_up_and_updates_the_table(tmp_path):
@@ -21,7 +21,8 @@ def test_the_replay_counts_each_set_up_and_updates_the_table(tmp_path):
     questions.write_text(json.dumps({"html": article(), "questions": []}))
     doc.write_text("Before\n\n| Set-up | Old |\n|---|---|\n\nAfter\n")
     options = ["--questions", "4", "--repeat-rate", "1", "--update", doc]
-    subprocess.run([sys.executable, REPLAY, tmp_path, questions, *options], check=True, timeout=120)
+    command = [sys.executable, "-m", "benchmarks.replay", tmp_path, questions, *options]
+    subprocess.run(command, cwd=ROOT, check=True, timeout=120)
 
     before, table, after = doc.read_text().split("\n\n")
     assert (before, after) == ("Before", "After\n")

@@ -55,7 +55,8 @@ class Draft:
     def close_link(self) -> None:
         if "#" in self._href:
             text = self._link_text().replace(inline.SEAM, "")
-            if text in _PERMALINK_SIGNS:
+            # Icon fonts draw theirs with a character for private use.
+            if text in _PERMALINK_SIGNS or (len(text) == 1 and "\ue000" <= text <= "\uf8ff"):
                 del self.pieces[self._link_start :]
             elif label := notes.label_in(text):
                 self._write_mark(text, label)

@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from openpyxl.utils.datetime import MAC_EPOCH
+from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 from fetchway.extraction.convert import extract
 from fetchway.extraction.office.number_formats import format_number
@@ -84,8 +84,9 @@ def test_a_format_can_hide_a_value():
 
 
 def test_dates_counted_from_1904():
-    workbook = book(["Day", date(2024, 3, 5)])
-    workbook.epoch = MAC_EPOCH
+    workbook = book(["Day", 43894])
+    workbook.active["B1"].number_format = "yyyy-mm-dd"
+    workbook.epoch = CALENDAR_MAC_1904
     assert lines(workbook) == ["| Day | 2024-03-05 |"]
 
 

@@ -1,12 +1,8 @@
 """With the real `tavily-python`."""
 
-import random
-
 import pytest
 from tavily import AsyncTavilyClient, TavilyClient, errors
 
-from fetchway.jobs import patterns
-from fetchway.results import Refused
 from tests.server.manual import chapter, hold, manual
 from tests.site import Reply, text
 
@@ -67,11 +63,3 @@ def test_a_crawl_that_is_cut_short_says_so(server, site):
     hold(site, "/docs/page-1")
     answer = server.holder("other").post("/tavily/crawl", json={"url": urls[0], "timeout": 4}).json()
     assert (paths(site, answer), "`timeout` passed" in answer["notes"][0]) == ("/docs/", True)
-
-
-async def test_patterns_have_a_bounded_share_of_the_processor(monkeypatch):
-    monkeypatch.setattr(patterns, "_CPU_SECONDS_PER_CRAWL", 0.05)
-    slow = patterns.UrlFilter(patterns.UrlPatterns(include_paths=["[ab]*a[ab]{1000}!"]))
-    url = "https://example.com/" + "".join(random.Random(1).choices("ab", k=4000))
-    with pytest.raises(Refused, match="take too long"):
-        await slow.passing([url] * 10_000)

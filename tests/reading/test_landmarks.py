@@ -49,7 +49,9 @@ def test_a_text_that_is_not_markdown_has_only_its_readers_landmarks():
     for name in ("Client.get", "get", "get()", "GET /items", "Client > get"):
         assert source().view(max_length=9999, section=name).text == SOURCE[GET:LIMIT]
     assert source().view(max_length=99, fragment="Client.get").text.startswith("def get")
-    assert "]\n## Client.get\nteapot" in source().view(max_length=300, query="teapot").text
+    excerpts = source().view(max_length=300, query="teapot").text.split("]\n")
+    [answer] = [excerpt for excerpt in excerpts if "teapot" in excerpt]
+    assert answer.startswith("# Client\n## Client.get\n")
 
 
 @pytest.mark.parametrize(

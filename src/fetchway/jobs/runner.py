@@ -190,8 +190,7 @@ class Runner:
         if written is None:
             raise _Lost
         plan, earlier = Plan.model_validate_json(written), await jobs.marks(self._store, job.id)
-        age = self._store.now() - job.created_at
-        async with aclosing(results_of(self._backend, plan, caller, earlier, age)) as results:
+        async with aclosing(results_of(self._backend, plan, caller, earlier, job.created_at)) as results:
             async for found in results:
                 listed = found.listed if found.may_be_kept else _withheld(found.listed)
                 result = await asyncio.to_thread(packed, found.marks, listed, found.cache_key)

@@ -66,11 +66,15 @@ class LinkChooser:
 
 
 async def results_of(
-    backend: LocalBackend, plan: Plan, caller: Caller, earlier: Set[str] = frozenset(), age: float = 0
+    backend: LocalBackend,
+    plan: Plan,
+    caller: Caller,
+    earlier: Set[str] = frozenset(),
+    began_at: float | None = None,
 ) -> AsyncGenerator[Found, None]:
     """Raises `Refused` for what cuts the crawl short, such as a budget.
 
-    `earlier` has the marks of the results of the last `age` seconds, which neither come nor count again.
+    `earlier` has the marks of the results since `began_at`, which neither come nor count again.
     """
     had = {mark for marks in earlier for mark in marks.split()}
     chooser, arguments, left = LinkChooser(plan), plan.arguments, plan.arguments.limit - len(earlier)
@@ -86,8 +90,6 @@ async def results_of(
         return is_hidden or bool(had and not plan.batch and had.intersection(_marks(asked, result)))
 
     given = arguments.model_dump() | {"limit": min(arguments.limit + hides_start, _MOST_RESULTS)}
-    if earlier and arguments.max_age is not None:
-        given["max_age"] = arguments.max_age + age
     if not plan.gives_text:
         given["max_length"] = 1
     steering = Steering(
@@ -96,6 +98,7 @@ async def results_of(
         scope=chooser.scope,
         select=chooser.select,
         full=plan.full,
+        first_began_at=began_at if earlier else None,
         is_unwanted=is_unwanted,
         is_neutral=not earlier and plan == Plan(arguments=arguments),
         observe=lambda asked, visit, _: observed.append((asked, visit)),

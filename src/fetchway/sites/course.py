@@ -89,7 +89,7 @@ class Course:
             max_length=arguments.max_length or _WHOLE_TEXT,
             links=arguments.links,
             full=self._steering.full,
-            max_age=arguments.max_age,
+            max_age=self._max_age(call),
         )
         walk = Walk()
         if self.scope:
@@ -165,7 +165,7 @@ class Course:
         call, arguments = self._new_call(), self._arguments
         deadline = time.monotonic() + _TIMEOUTS_FOR_INDEX_FILES * call.timeout
         found = await self._crawler.discovery.discover(
-            call, self.scope, max_age=arguments.max_age, deadline=deadline
+            call, self.scope, max_age=self._max_age(call), deadline=deadline
         )
         for note in () if found.out_of_budget else found.notes:
             logger.warning("A crawl of %s may miss pages. %s", self.scope.host, note)
@@ -198,3 +198,9 @@ class Course:
             if not (is_duplicate and found.stop.via_duplicate):
                 for url in found.links:
                     self.frontier.add(found.stop.onward(url, is_duplicate=is_duplicate))
+
+    def _max_age(self, call: Call) -> float | None:
+        max_age, first_began_at = self._arguments.max_age, self._steering.first_began_at
+        if max_age is None or first_began_at is None:
+            return max_age
+        return max_age + max(call.began_at - first_began_at, 0.0)

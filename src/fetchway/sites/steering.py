@@ -20,6 +20,8 @@ class Steering:
     # Given the URLs in scope of one page or of the index files, returns those to read. May raise `Refused`.
     select: Callable[[list[str]], Awaitable[list[str]]] | None = None
     full: bool = False
+    # On the store's clock. `max_age` counts back from then, so a resumed crawl keeps what it has read.
+    first_began_at: float | None = None
     # The others change no result, so the crawl is recorded as its arguments say.
     is_neutral: bool = False
     # Given the URL that was asked for. A result that the surface will drop is not counted as tokens returned.

@@ -24,7 +24,7 @@ def test_both_gateways_have_the_same_methods():
     assert sorted(names) == sorted(name for name in vars(Gateway) if not name.startswith("_"))
     for name in names:
         blocking, awaited = (inspect.signature(getattr(kind, name)) for kind in (Gateway, AsyncGateway))
-        assert str(blocking) == str(awaited).replace("AsyncIterator", "Iterator")
+        assert blocking.parameters == awaited.parameters  # test_signatures compares what they return.
         assert not inspect.iscoroutinefunction(getattr(Gateway, name))
 
 

@@ -292,6 +292,33 @@ def test_each_panel_is_under_its_label(html):
     assert_converts(html, "Linux\n\napt\n\nmacOS\n\nbrew")
 
 
+@pytest.mark.parametrize(
+    "html",
+    [
+        '<sl-tab slot="nav" panel="m">macOS</sl-tab><sl-tab slot="nav" panel="l">Linux</sl-tab>'
+        '<sl-tab-panel name="l">apt</sl-tab-panel><sl-tab-panel name="m" hidden>brew</sl-tab-panel>',
+        "<x-tab>Linux</x-tab><x-tab-panel>apt</x-tab-panel><x-tab>macOS</x-tab><x-tab-panel>brew</x-tab-panel>",
+        '<sp-tab label="Linux" value="1"></sp-tab><sp-tab label="macOS" value="2"></sp-tab>'
+        '<sp-tab-panel value="1">apt</sp-tab-panel><sp-tab-panel value="2">brew</sp-tab-panel>',
+        '<mat-tab label="Linux">apt</mat-tab><mat-tab label="macOS"><p>brew</p></mat-tab>',
+        "<c-tab-nav><c-tab-title>Linux</c-tab-title><c-tab-title>macOS</c-tab-title></c-tab-nav>"
+        "<c-tab>apt</c-tab><c-tab>brew</c-tab>",
+        '<md-tabs><md-primary-tab aria-controls="l">Linux</md-primary-tab>'
+        '<md-primary-tab aria-controls="m">macOS</md-primary-tab></md-tabs>'
+        '<div role="tabpanel" id="l">apt</div><div role="tabpanel" id="m">brew</div>',
+    ],
+    ids=["by name", "in turn", "by value", "label and content in one", "titles", "plain panels"],
+)
+def test_custom_elements_are_tabs_too(html):
+    wanted = "Linux\n\napt\n\nmacOS\n\nbrew"
+    assert_converts(f"<x-tab-group>{html}</x-tab-group>" * 2, f"{wanted}\n\n{wanted}")
+
+
+def test_a_panel_may_be_named_by_a_version_and_a_slide_is_not_named_by_its_number():
+    assert_converts('<div role="tabpanel" aria-label="3.11">apt</div>', "3.11\n\napt")
+    assert_converts('<div role="tabpanel" aria-label="1 of 5">apt</div>', "apt")
+
+
 @pytest.mark.parametrize("cell", ["th", "td"])
 @cases(
     ("<tr><td>Day</td><td>4</td></tr><tr><td>Night</td><td>6</td></tr>", "Day, 4; Night, 6"),

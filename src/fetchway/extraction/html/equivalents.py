@@ -6,7 +6,7 @@ from itertools import islice
 
 from turbohtml import Element, Text
 
-from fetchway.extraction.html import appearance, code, controls, frames, pictures, styles
+from fetchway.extraction.html import appearance, code, controls, frames, icons, pictures, styles, tabs
 
 _TABLE_ROLES = {
     "table": "table",
@@ -17,8 +17,13 @@ _TABLE_ROLES = {
     "rowheader": "th",
 }
 _TELLING = (
-    "[role], [data-cfemail], a[href^='/cdn-cgi/l/email-protection#'], [data-a-strike=true], .cm-content, "
+    "[role], span[aria-label], [data-cfemail], a[href^='/cdn-cgi/l/email-protection#'], "
+    "[data-a-strike=true], .cm-content, "
     "div > div:first-child > code:nth-child(2), div > div:first-child > pre:nth-child(2)"
+)
+# Custom elements can be selected only by what they are not.
+_UNCOMMON = (
+    ":not(div, a, span, li, p, path, ul, br, strong, script, h2, h3, tr, option, g, code, em, b, source)"
 )
 _MAX_ICON_NAME_LENGTH = 40
 # The classes that icon fonts and icon sets give to a tick and to a cross.
@@ -29,11 +34,20 @@ _TICK_OR_CROSS = re.compile(
 
 
 def write_equivalents(body: Element) -> None:
-    elements = list(body.iter_elements(("img", *_WRITERS)))
-    images = [element for element in elements if element.tag == "img"]
+    elements = body.select(_UNCOMMON)
+    images, custom = [], []
     for element in elements:
-        if element.parent is not None and (write := _WRITERS.get(element.tag)):
-            write(element)
+        if write := _WRITERS.get(tag := element.tag):
+            if element.parent is not None:
+                write(element)
+        elif tag == "img":
+            images.append(element)
+        elif "-" in tag:
+            custom.append(element)
+    tabs.give_roles(custom)
+    for element in custom:
+        if "icon" in element.tag:
+            icons.write_icon(element)
     for image in images:
         pictures.write_alternative(image, len(images))
     for element in body.select(_TELLING):
@@ -48,8 +62,10 @@ def write_equivalents(body: Element) -> None:
         elif element.tag in ("code", "pre"):
             if (row := element.parent) is not None and isinstance(listing := row.parent, Element):
                 code.mark_numbered_lines(listing)
-        elif role == "img":
-            pictures.write_icon_name(element)
+        elif role in ("img", "button") or (element.tag == "span" and not role):
+            icons.write_icon(element)
+        elif role in ("progressbar", "meter"):
+            controls.write_gauge(element)
         elif role in ("checkbox", "radio", "switch"):
             controls.write_aria_box(element)
         elif element.has_class("cm-content") and element.select_one(".cm-line") is not None:
@@ -87,10 +103,20 @@ def _name_icon(cell: Element) -> None:
         icon.replace_with(Text(name))
 
 
+def _write_drawing(drawing: Element) -> None:
+    if next(drawing.iter_elements(("text", "foreignobject")), None) is None:
+        icons.write_icon(drawing)
+    else:
+        pictures.write_labels(drawing)
+
+
 _WRITERS = {
     "td": _name_icon,
-    "svg": pictures.write_labels,
-    "i": pictures.write_icon_name,
+    "svg": _write_drawing,
+    "i": icons.write_icon,
+    "button": icons.write_icon,
+    "progress": controls.write_gauge,
+    "meter": controls.write_gauge,
     "input": controls.write_input,
     "textarea": controls.write_textarea,
     "select": controls.write_choice,

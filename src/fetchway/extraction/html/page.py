@@ -24,6 +24,8 @@ _CONTENT = "article, main, [role=main]"
 _CONTENTS = "[role=doc-toc], h1 ~ nav:not(header *)"
 _NOTE = "[id]"
 _MAX_INLINE_FRAMES = 200
+# Each level parses the levels inside it again.
+_MAX_FRAME_DEPTH = 5
 
 
 @dataclass(frozen=True)
@@ -54,10 +56,12 @@ def visible_page(document: Document, *, full: bool = False, resolve: Resolver | 
     return VisiblePage(metadata, body, layout, Furniture(removed, hiding_selectors))
 
 
-def _open_inline_frames(body: Element) -> None:
+def _open_inline_frames(body: Element, depth: int = 1) -> None:
     """Each is a document of its own, whose style sheets must not reach the page around it."""
     for frame in list(islice(body.iter_elements("iframe"), _MAX_INLINE_FRAMES)):
         if (source := inline_source(frame)) and (inner := parse(source).root) is not None:
+            if depth < _MAX_FRAME_DEPTH:
+                _open_inline_frames(inner, depth + 1)
             write_formulas(inner)
             write_equivalents(inner)
             remove_unseen(inner, [])

@@ -1,5 +1,6 @@
 """Moves each tab's label to the top of its panel."""
 
+import re
 from collections import defaultdict
 from itertools import islice
 
@@ -11,10 +12,44 @@ _BARS = "[role=tablist], .tabbed-labels, .nav-tabs, .nav-pills, .tabs, .tab-nav,
 _PANELS = "[role=tabpanel], .tabbed-block, .tab-pane, .tab-panel, .tabcontent, .vp-code-group > .blocks > *"
 # Several times quicker to search a page for.
 _MAY_BE_PANELS = "[role=tabpanel], [class*=tab], [class^=language-]"
-_TARGETS = ("aria-controls", "data-bs-target", "data-target", "href")
+_TARGETS = ("aria-controls", "data-bs-target", "data-target", "href", "panel", "target", "value")
+_CUSTOM_PANEL = re.compile(r"(?:^|-)tabs?-?(?:panel?|content|body)$")
+_CUSTOM_TAB = re.compile(r"(?:^|-)tab(?:-?item)?$|(?:^|-)tabs?-(title|header|label|button|trigger)$")
+_OWN_LABELS = ("label", "text", "header", "heading", "tab-title", "title")
+_SLIDE_NUMBER = re.compile(r"\d{1,2}(?: ?(?:/|[^\W\d]+) ?\d+)?")
 _MAX_LABEL_LENGTH = 100
 _MAX_BARS = 500
 _MAX_PANELS = 300
+
+
+def give_roles(custom: list[Element]) -> None:
+    """Custom elements get their ARIA roles from scripts, so here they get them from their names."""
+    named = [element for element in custom if "tab" in element.tag]
+    labels = {element: found[1] for element in named if (found := _CUSTOM_TAB.search(element.tag))}
+    panels = [element for element in named if _CUSTOM_PANEL.search(element.tag)]
+    has_titles = not panels and any(labels.values())
+    bars: dict[Node | None, Element] = {}
+    for tab, is_title in labels.items():
+        own = next(filter(None, map(tab.attr, _OWN_LABELS)), "")
+        has_text = next(tab.stripped_strings, None) is not None
+        if has_text and not is_title and (has_titles or (own and not panels)):
+            # It holds the content, and its label is an attribute or another element.
+            tab.attrs["role"] = "tabpanel"
+            tab.attrs["data-title"] = own
+            continue
+        if not has_text and len(own) <= _MAX_LABEL_LENGTH:
+            tab.append(Text(own))
+        if tab.closest("[role=tablist]") is None:
+            if (bar := bars.get(tab.parent)) is None:
+                bar = bars[tab.parent] = Element("div", {"role": "tablist"})
+                tab.insert_before(bar)
+            bar.append(tab)
+        tab.attrs["role"] = "tab"
+    for panel in panels:
+        if panel.select_one("[role=tabpanel]") is None or panel.tag.endswith(("panel", "pane")):
+            panel.attrs["role"] = "tabpanel"
+            if own := next(filter(None, map(panel.attr, _OWN_LABELS)), ""):
+                panel.attrs["data-title"] = own
 
 
 def label_panels(body: Element) -> None:
@@ -47,7 +82,7 @@ def label_panels(body: Element) -> None:
 def _own_label(panel: Element) -> str:
     """Where scripts build the bar, the panels carry the labels. Carousels use the same roles."""
     label = one_line(next(filter(None, map(panel.attr, ("data-title", "data-label", "aria-label"))), ""))
-    is_slide = "slide" in f"{label} {panel.attr('class')}".lower() or label[:1].isdecimal()
+    is_slide = "slide" in f"{label} {panel.attr('class')}".lower() or _SLIDE_NUMBER.fullmatch(label)
     return "" if is_slide or len(label) > _MAX_LABEL_LENGTH else label
 
 
@@ -59,8 +94,10 @@ def _panels_near(bar: Element, held: dict[Node, list[Element]], taken: set[Eleme
 
 
 def _pairs(tabs: list[Element], panels: list[Element]) -> list[tuple[Element, Element]]:
-    by_id = {name: panel for panel in panels if (name := panel.attr("id"))}
-    by_label = {name: panel for panel in panels if (name := panel.attr("aria-labelledby"))}
+    by_id = {name: panel for key in ("value", "name", "id") for panel in panels if (name := panel.attr(key))}
+    by_label = {
+        name: panel for panel in panels if (name := panel.attr("aria-labelledby") or panel.attr("tab"))
+    }
     pairs = []
     for tab in tabs:
         named = (by_id.get((tab.attr(name) or "").rpartition("#")[2]) for name in _TARGETS)

@@ -58,6 +58,24 @@ def test_shown_and_stated_dates(line, published):
     assert read(head + STORY.format(f"<p>{line}</p>")).published == published
 
 
+@pytest.mark.parametrize(
+    ("stated", "line", "published"),
+    [
+        (["2025-05-06T02:00:00Z"], "May 5, 2025", "2025-05-06T02:00:00Z"),
+        (["2025-05-06T00:00:00Z"], "May 5, 2025", "2025-05-05"),
+        (["2025-05-06T01:00:00+05:30"], "Updated May 6, 2025", "2025-05-06"),
+        (["2025-05-06", "2018-04-03"], "", None),
+        (["2025-05-06", "2018-04-03"], "April 3, 2018", "2018-04-03"),
+        (["2025-05-06T23:00:00-05:00", "2025-05-06"], "", "2025-05-07T04:00:00Z"),
+        (["2023 Jan 7"], "", "2023-01-07"),
+    ],
+)
+def test_time_zones_and_markup_that_contradicts_itself(stated, line, published):
+    tags = zip(("article:published_time", "date"), stated, strict=False)
+    head = "".join(f'<meta name="{name}" content="{value}">' for name, value in tags)
+    assert read(head + STORY.format(f"<p>{line}</p>")).published == published
+
+
 def test_address_settles_an_ambiguous_date():
     page = read(STORY.format("<p>03/04/2025</p>"), "https://harbour.example/2025/04/03/tides")
     assert page.published == "2025-04-03"
@@ -107,5 +125,6 @@ def test_title_is_not_the_sites_name(markup):
     assert read(markup + PROSE).title == "Tide tables"
 
 
-def test_day_of_an_update_is_not_the_day_of_publication():
-    assert read(STORY.format("<p>Last updated on 4 March 2025</p>")).published is None
+@pytest.mark.parametrize("day", ["4 March 2025", '<time datetime="2025-03-04">last week</time>'])
+def test_day_of_an_update_is_not_the_day_of_publication(day):
+    assert read(STORY.format(f"<p>Last updated on {day}</p>")).published is None

@@ -38,7 +38,8 @@ _DATE = re.compile(
     rf"(?<![\d.])({_YEAR}) ?[-/.年년] ?(\d\d?) ?[-/.月월] ?(\d\d?)(?!\d)"
     rf"|(?<![\d.:])(\d\d?)(\. ?|[-/]| tháng )(\d\d?)(?:\5|,? năm |, )({_YEAR})(?!\d)"
     rf"|(?<![\d:])(\d\d?){_ORDINAL}[ -](?:de |of )?({_NAME})\.?,?[ -](?:de )?({_YEAR})(?!\d)"
-    rf"|\b([a-z]{{3,9}})\.? (\d\d?){_ORDINAL}(?:, ?| )({_YEAR})(?!\d)",
+    rf"|\b([a-z]{{3,9}})\.? (\d\d?){_ORDINAL}(?:, ?| )({_YEAR})(?!\d)"
+    rf"|(?<![\d.])({_YEAR}) ([a-z]{{3}}) (\d\d?)(?![\d:])(?!,? {_YEAR})",
     re.IGNORECASE,
 )
 
@@ -70,4 +71,6 @@ def _readings(found: re.Match[str]) -> list[tuple[str, str | int, str]]:
         return [day_first, (found[7], found[4], found[6])] if found[5] in "-/" else [day_first]
     if found[8]:
         return [(found[10], _MONTHS.get(found[9].lower(), 0), found[8])]
+    if found[14]:
+        return [(found[14], _MONTHS.get(found[15].lower(), 0), found[16])]
     return [(found[13], _MONTHS.get(found[11].lower(), 0), found[12])]

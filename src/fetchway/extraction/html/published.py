@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import date
 from itertools import islice
 
 from turbohtml import Element
@@ -10,7 +11,7 @@ from turbohtml import Element
 from fetchway.extraction.dates import dates_in
 from fetchway.extraction.html.bylines import MAX_LINE_LENGTH, Bylines
 from fetchway.extraction.html.metadata import Metadata
-from fetchway.rules.dates import iso_date
+from fetchway.rules.dates import iso_date, parse_date
 
 _TAGS = (
     *("article:published_time", "datepublished", "og:published_time", "og:article:published_time"),
@@ -21,7 +22,7 @@ _TAGS = (
 )
 _WEAK_TAGS = ("datecreated", "dcterms.created", "dc.date.created", "ms.date")
 _PUBLISHED = re.compile(
-    r"publi(?:shed|é|cad[oa])|pubblicato|posted|post time|veröffentlicht|gepubliceerd|опубликовано|发布|發布"
+    r"publi(?:shed|é|cad[oa])|pubblicato|posted|submitted on|post time|veröffentlicht|gepubliceerd|опубликовано|发布|發布"
     r"|发表|公開|입력|đăng",
 )
 _UPDATED = re.compile(
@@ -39,6 +40,24 @@ _IN_ADDRESS = re.compile(r"/((?:199|20\d)\d)[/-](\d\d?)[/-](\d\d?)(?=[/-]|$)")
 _MAX_OTHER_WORDS = 12
 _BESIDE_HEADLINE = 6
 _MAX_BLOCKS = 1000
+
+
+@dataclass(frozen=True)
+class _Stated:
+    value: str
+    written: str
+
+    @property
+    def own_day(self) -> str:
+        """The day in the page's own time zone."""
+        moment = parse_date(self.written)
+        return moment.date().isoformat() if moment else self.value
+
+    @property
+    def is_in_utc(self) -> bool:
+        moment = parse_date(self.written)
+        has_time = "T" in self.value and "T00:00:00" not in self.value
+        return has_time and moment is not None and not moment.utcoffset()
 
 
 @dataclass(frozen=True)
@@ -62,7 +81,7 @@ def find_published(metadata: Metadata, bylines: Bylines, body: Element, url: str
         (shown for shown in near if not shown.is_update and not _is_listed(shown, near, bylines)), None
     )
     if stated:
-        return _corrected(stated, first)
+        return _reconciled(stated, first, near)
     in_address = _in_address(url)
     if first:
         moments = (
@@ -72,16 +91,17 @@ def find_published(metadata: Metadata, bylines: Bylines, body: Element, url: str
         if known or len(first.readings) == 1:
             return (known or first.readings)[0]
     return (
-        _stated(metadata, "dateCreated", _WEAK_TAGS)
+        next((one.value for one in _stated(metadata, "dateCreated", _WEAK_TAGS)), None)
         or _in_time_element(bylines, body, has_own_date=has_own_date)
         or in_address
         or _labelled_anywhere(bylines, is_article=metadata.tags.get("og:type") == "article")
     )
 
 
-def _stated(metadata: Metadata, name: str, tags: tuple[str, ...]) -> str | None:
-    stated = [thing.get(name) for thing in metadata.subjects] + [metadata.tags.get(tag) for tag in tags]
-    return next(filter(None, map(_date, filter(None, stated))), None)
+def _stated(metadata: Metadata, name: str, tags: tuple[str, ...]) -> list[_Stated]:
+    sources = [thing.get(name) for thing in metadata.subjects] + [metadata.tags.get(tag) for tag in tags]
+    texts = dict.fromkeys(source for source in sources if source and isinstance(source, str))
+    return [_Stated(value, text) for text in islice(texts, 4) if (value := _date(text))]
 
 
 def _date(stated: object) -> str | None:
@@ -93,13 +113,26 @@ def _date(stated: object) -> str | None:
     return None if found and found.startswith(("1970-01-01", "1969-12-31")) else found
 
 
-def _corrected(stated: str, shown: _Shown | None) -> str:
+def _reconciled(stated: list[_Stated], shown: _Shown | None, near: list[_Shown]) -> str | None:
     """The day under the headline outranks the markup, which often holds the day of an import or a build."""
-    if not shown or len(shown.readings) > 1:
-        return stated
-    year, month, day = shown.readings[0].split("-")
-    agrees = stated.startswith((f"{year}-{month}-{day}", f"{year}-{day}-{month}"))
-    return stated if agrees else shown.readings[0]
+    first = stated[0]
+    if shown and len(shown.readings) == 1:
+        year, month, day = shown.readings[0].split("-")
+        if first.value.startswith((f"{year}-{month}-{day}", f"{year}-{day}-{month}")):
+            return first.value
+        # A moment stated in UTC may fall on the day before or after where the page is written.
+        is_same_moment = first.is_in_utc and _days_between(first.value, shown.readings[0]) == 1
+        return first.value if is_same_moment else shown.readings[0]
+    if any(_days_between(first.value, other.value) > 1 for other in stated[1:]):
+        days = {day for one in near if not one.is_update for day in one.readings}
+        return next((one.value for one in stated if one.value[:10] in days), None)
+    if any(first.own_day in one.readings for one in near) and not first.value.startswith(first.own_day):
+        return first.own_day
+    return first.value
+
+
+def _days_between(one: str, other: str) -> int:
+    return abs((date.fromisoformat(one[:10]) - date.fromisoformat(other[:10])).days)
 
 
 def _is_listed(shown: _Shown, near: list[_Shown], bylines: Bylines) -> bool:
@@ -156,15 +189,22 @@ def _in_time_element(bylines: Bylines, body: Element, *, has_own_date: bool) -> 
         if (is_marked or (is_near and not has_own_date)) and bylines.is_own(box):
             line = "".join(block.text for block in bylines.layout.blocks[box.start : box.end][:1])
             is_dateline = len(line) <= MAX_LINE_LENGTH and not _OTHER_OCCASION.search(line[:25].lower())
+            if _is_update(time, line):
+                continue
             if (is_marked or (is_dateline and not _tells_of_event(line))) and (moment := _moment(time)):
                 return moment
     return None
 
 
+def _is_update(time: Element, line: str) -> bool:
+    names = f"{time.attr('itemprop')} {time.attr('class')}".lower()
+    label = line.partition(time.text.strip() or line)[0][-30:].lower()
+    return "publish" not in names and _UPDATED.search(f"{names} {label}") is not None
+
+
 def _tells_of_event(line: str) -> bool:
     """Whether a line is a sentence of the text, such as "The race is on 1 May at the pier."."""
-    is_about_page = _PUBLISHED.search(line.lower()) or _UPDATED.search(line.lower())
-    return line.endswith((".", "!")) and not is_about_page and _is_sentence(line, "")
+    return line.endswith((".", "!")) and not _PUBLISHED.search(line.lower()) and _is_sentence(line, "")
 
 
 def _in_address(url: str | None) -> str | None:

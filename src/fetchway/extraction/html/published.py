@@ -22,8 +22,8 @@ _TAGS = (
 )
 _WEAK_TAGS = ("datecreated", "dcterms.created", "dc.date.created", "ms.date")
 _PUBLISHED = re.compile(
-    r"publi(?:shed|é|cad[oa])|pubblicato|posted|submitted on|post time|veröffentlicht|gepubliceerd|опубликовано|发布|發布"
-    r"|发表|公開|입력|đăng",
+    r"publi(?:shed|é|cad[oa])|pubblicato|posted|submitted on|post time|veröffentlicht|gepubliceerd"
+    r"|опубликовано|发布|發布|发表|公開|입력|đăng",
 )
 _UPDATED = re.compile(
     r"updat|modifi|revis|reviewed(?! by)|edited(?! by)|aktualis|mis à jour|a[ct]+ualiz|aggiorn|обновл"

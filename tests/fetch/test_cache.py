@@ -201,3 +201,16 @@ def test_a_caller_who_comes_after_the_last_unit_shares_its_failure(gateway, site
         first = thread.submit(web.fetch, url)
         wait_until(lambda: site.count("/page"))
         assert web.fetch(url).status == first.result().status == 500
+
+
+def test_a_page_in_memory_follows_what_another_gateway_does_to_the_store(gateway, site, store):
+    url, reader, other = site.serve("/tides", text("High water at noon.")), gateway(), gateway()
+    assert [reader.fetch(url).cached for _ in range(3)] == [False, True, True]
+    site["/tides"] = text("High water at dusk.")
+    renewed = other.fetch(url, max_age=0)
+    for _ in range(2):
+        page = reader.fetch(url)
+        assert (page.text, page.fetched_at, page.cached) == ("High water at dusk.", renewed.fetched_at, True)
+    assert reader.fetch(url, max_length=10).truncated
+    query(store, "DELETE FROM cache")
+    assert not reader.fetch(url).cached

@@ -187,3 +187,21 @@ def test_a_password_is_in_neither_the_reason_nor_the_logged_url(start, password)
 @pytest.mark.parametrize("written", ["https://example.com/@harbour", "ftp://example.com:21/a:b@c"])
 def test_an_at_sign_in_the_path_is_no_password(written):
     assert urls.without_credentials(written) == written
+
+
+@settings(max_examples=500)
+@given(
+    st.sampled_from(["http://", "https://"]),
+    st.sampled_from(["example.com", "example.com.", "a.b:80", "a.b:443", "0x7f.1", "http", "https"]),
+    st.text("/.a_~-Z1", max_size=8),
+)
+def test_the_shortcut_for_plain_urls_reads_them_as_any_other(scheme, host, path):
+    def read(parse, text):
+        try:
+            return parse(text)
+        except Refused as refused:
+            return refused.refusal
+
+    # A space in front is dropped, but rules out the shortcut.
+    for parse in (urls.parse, urls.parse_asked):
+        assert read(parse, f"{scheme}{host}/{path}") == read(parse, f" {scheme}{host}/{path}")

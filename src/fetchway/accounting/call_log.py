@@ -95,15 +95,13 @@ class CallLog:
         )
         day = day_of(call.began_at, self._settings.timezone).name
         self._pending.append((day, row, 0 if call.tokens_charged else tokens, self._keeper.add(call, result)))
-        if self._timer is None:
-            self._timer = asyncio.create_task(self._flush_soon())
+        self._start_timer()
         if self.observer:
             self.observer(row)
 
     def end_crawl(self, call: Call, last: Page | Refusal | None) -> None:
         self._keeper.end_crawl(call, last)
-        if self._timer is None:
-            self._timer = asyncio.create_task(self._flush_soon())
+        self._start_timer()
 
     @property
     def is_due(self) -> bool:
@@ -123,6 +121,9 @@ class CallLog:
             self._timer.cancel()
             await asyncio.wait([self._timer])
         await self._flush()
+
+    def _start_timer(self) -> None:
+        self._timer = self._timer or asyncio.create_task(self._flush_soon())
 
     async def _flush_soon(self) -> None:
         try:

@@ -6,7 +6,6 @@ for each distinct answer, on a thread.
 
 import asyncio
 import sys
-from collections import OrderedDict
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from typing import Any
 from fetchway.accounting import records
 from fetchway.calls.context import Call
 from fetchway.results import Page, Refusal, Results
+from fetchway.runtime.lru import SizedLRU
 from fetchway.runtime.threads import in_thread
 from fetchway.settings import Settings
 from fetchway.store import kept
@@ -53,8 +53,7 @@ class Keeper:
         self._lifetime = min(settings.keep_results, settings.log_retention)
         self._renewal = min(_RENEWAL, self._lifetime / 100)
         self._cap = int(settings.cache_size * _SHARE_OF_CACHE_SIZE)
-        self._recent: OrderedDict[object, Answer] = OrderedDict()
-        self._recent_weight = 0
+        self._recent: SizedLRU[Answer] = SizedLRU(_MOST_RECENT)
         self._waiting: list[Answer] = []
         self._packed: list[kept.Packed] = []
         # Of all that is not in the store yet.
@@ -85,14 +84,14 @@ class Keeper:
         if (
             known
             and call.began_at < known.good_until
-            and vars(known.result) == vars(result)
+            and (known.result is result or vars(known.result) == vars(result))
             and known.arguments == arguments
             and known.text == call.model_text
         ):
             return known
         answer = self._queue(call, result)
         if answer and answer.result and result.cached:
-            self._remember(likeness, answer)
+            self._recent.put(likeness, answer, answer.weight)
         return answer
 
     def end_crawl(self, call: Call, last: Page | Refusal | None) -> None:
@@ -169,14 +168,6 @@ class Keeper:
         self._waiting.append(answer)
         self._weight += weight
         return answer
-
-    def _remember(self, likeness: object, answer: Answer) -> None:
-        if replaced := self._recent.pop(likeness, None):
-            self._recent_weight -= replaced.weight
-        self._recent[likeness] = answer
-        self._recent_weight += answer.weight
-        while self._recent_weight > _MOST_RECENT:
-            self._recent_weight -= self._recent.popitem(last=False)[1].weight
 
 
 def _weight_of(result: Any) -> int:

@@ -71,7 +71,7 @@ async def count_to_purge(store: Engine, named: Purgeable | None) -> int:
     if named is None or named.is_domain:
         return await store.scan(browsing.count_in_domain(named.what if named else None))
     target, seen = urls.parse(named.what), set[str]()
-    while target.key not in seen and (entry := (await cache.find(store, target.key))[0]):
+    while target.key not in seen and (entry := await cache.find_entry(store, target.key)):
         seen.add(target.key)
         if entry.kind in REDIRECT_KINDS:
             target = urls.parse(entry.url)

@@ -57,7 +57,7 @@ async def purge(store: Engine, what: str | None) -> int:
 async def _purge_url(store: Engine, target: urls.Target) -> int:
     """Follows redirects, since the page at their end is what the URL gave."""
     removed, keys = 0, {target.key}
-    while entry := (await cache.find(store, target.key))[0]:
+    while entry := await cache.find_entry(store, target.key):
         removed += await store.write(cache.forget(target.key))
         if entry.kind in cache.REDIRECT_KINDS:
             target = urls.parse(entry.url)

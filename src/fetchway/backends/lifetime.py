@@ -1,13 +1,14 @@
 """When a backend may be used: in one event loop, and until it is closed."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable
 
 from fetchway.results import Code, Refusal
 
 
 class Lifetime:
+    """`with lifetime:` marks work in flight, which `close` waits for."""
+
     def __init__(self) -> None:
         self._in_flight = 0
         self._drained: asyncio.Event | None = None
@@ -26,15 +27,13 @@ class Lifetime:
             return Refusal(Code.INVALID_REQUEST, reason)
         return None
 
-    @contextmanager
-    def in_flight(self) -> Iterator[None]:
+    def __enter__(self) -> None:
         self._in_flight += 1
-        try:
-            yield
-        finally:
-            self._in_flight -= 1
-            if self._drained and not self._in_flight:
-                self._drained.set()
+
+    def __exit__(self, *_: object) -> None:
+        self._in_flight -= 1
+        if self._drained and not self._in_flight:
+            self._drained.set()
 
     async def close(self, release: Callable[[], Awaitable[None]]) -> None:
         """Calls `release` once, after what is in flight."""

@@ -35,7 +35,7 @@ class LocalBackend(Backend):
     async def serve(self, request: CallRequest) -> Outcome:
         if refusal := self._lifetime.why_unusable():
             return Outcome(refusal, render_refusal(refusal, {}))
-        with self._lifetime.in_flight():
+        with self._lifetime:
             return await self._serve(request)
 
     @traced_crawl
@@ -65,7 +65,7 @@ class LocalBackend(Backend):
         last = None
         try:
             while not (refusal := self._lifetime.why_unusable()):
-                with self._lifetime.in_flight():
+                with self._lifetime:
                     result = await crawl.next()
                 if result is None:
                     self.components.log.end_crawl(call, last)
@@ -76,7 +76,7 @@ class LocalBackend(Backend):
             yield refusal
         finally:
             self._crawls.discard(crawl)
-            with self._lifetime.in_flight():
+            with self._lifetime:
                 await crawl.close()
 
     async def close(self) -> None:

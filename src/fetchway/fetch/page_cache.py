@@ -17,6 +17,7 @@ from fetchway.fetch.texts import Evicted, PageText
 from fetchway.results import Refused
 from fetchway.rules import freshness
 from fetchway.rules.urls import Target
+from fetchway.runtime.lru import SizedLRU
 from fetchway.runtime.semaphores import KeyedSemaphore
 from fetchway.runtime.spool import Spool
 from fetchway.store import cache, variants, words
@@ -32,6 +33,8 @@ MAY_NOT_BE_KEPT = "it may not be kept"
 
 # To judge the size of a job from its compressed source.
 _USUAL_COMPRESSION = 6
+# Bytes of memory for the first chunks of recent hits, and what each takes besides.
+_RECENT_TEXTS, _OVERHEAD = 16 * 2**20, 1500
 
 
 class Copy(NamedTuple):
@@ -57,6 +60,7 @@ class PageCache:
         self._converter = converter
         self._cache_size = cache_size
         self._converting = KeyedSemaphore(1)
+        self._recent: SizedLRU[tuple[int, PageText]] = SizedLRU(_RECENT_TEXTS)
         self.may_list = policy.may_list
         self.lifetime = policy.lifetime
         self.lifetime_at = policy.lifetime_at
@@ -80,7 +84,7 @@ class PageCache:
 
     async def to_revalidate(self, fetch: FetchContext, target: Target) -> Copy | None:
         """The expired copy, if a 304 would let it be served."""
-        entry, _ = await cache.find(self._store, target.key)
+        entry = await cache.find_entry(self._store, target.key)
         if entry and (entry.etag or entry.last_modified):
             with suppress(Refused):
                 return await self._find(fetch, target, math.inf)
@@ -147,8 +151,7 @@ class PageCache:
     async def _find(self, fetch: FetchContext, target: Target, max_age: float | None) -> Copy | None:
         call, name = fetch.call, self._converter.stored_name(fetch.variant)
         is_searched = fetch.arguments.section or fetch.arguments.question or call.tool == "read"
-        needs_anchors = bool(target.fragment or is_searched)
-        entry, row = await cache.find(self._store, target.key, name, with_anchors=needs_anchors)
+        entry, text = await self._read(target.key, name, with_anchors=bool(target.fragment or is_searched))
         if entry is None or not self._policy.suits(fetch, target, entry):
             return None
         age, lifetime = call.began_at - entry.fetched_at, self._policy.lifetime(entry)
@@ -162,13 +165,29 @@ class PageCache:
         is_stale = call.offline and age >= lifetime
         if is_stale:
             call.stale_reason = "Only stored pages were allowed."
-        copy = Copy(entry, row and self._stored_text(entry, name, row), cached=True, stale=is_stale)
-        if row or copy.is_redirect:
+        copy = Copy(entry, text, cached=True, stale=is_stale)
+        if text or copy.is_redirect:
             return copy
         try:
             return copy._replace(text=await self.text_of(call, copy, fetch.variant))
         except Evicted:
             return None
+
+    async def _read(self, key: str, name: str, *, with_anchors: bool) -> tuple[Entry | None, PageText | None]:
+        """The entry always comes from the store, where another process may have replaced or purged it."""
+        if not with_anchors and (recent := self._recent.get((key, name))):
+            entry = await cache.find_entry(self._store, key)
+            if entry and entry.revision == recent[0]:
+                return entry, recent[1]
+        entry, row = await cache.find(self._store, key, name, with_anchors=with_anchors)
+        if not (entry and row):
+            return entry, None
+        text = self._stored_text(entry, name, row)
+        if not with_anchors:
+            self._recent.put(
+                (key, name), (entry.revision, text), len(row.text) + len(row.outline) + _OVERHEAD
+            )
+        return entry, text
 
     def _stored_text(self, entry: Entry, name: str, row: VariantRow) -> PageText:
         read_chunks = partial(variants.read_chunks, self._store, entry.key, entry.revision, name)

@@ -1,6 +1,7 @@
 """The view of a page that the caller asked for."""
 
 import json
+import sys
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import starmap
@@ -19,6 +20,7 @@ from fetchway.reading.weakness import weak_match_note
 from fetchway.results import OPENED_BY_LINK, OutlineEntry, Page
 from fetchway.rules.days import iso
 from fetchway.rules.money import to_usd
+from fetchway.runtime.lru import SizedLRU
 from fetchway.store.cache import SOURCE_ONLY
 from fetchway.workers.pool import WorkerPool
 
@@ -27,48 +29,40 @@ _LONGEST_QUERIED_INLINE = 20_000
 _LONGEST_SEARCHED_INLINE = 100_000
 # A copyright line and a cookie notice are not worth a note.
 _NOTABLE_OMISSION = 300
+# Bytes of memory for the openings of recent hits, and what each takes besides its text.
+_RECENT_OPENINGS, _OVERHEAD = 16 * 2**20, 1500
 
 
 class PageViewer:
     def __init__(self, workers: WorkerPool, max_length: int) -> None:
         self._workers = workers
         self._max_length = max_length
+        self._openings: SizedLRU[Page] = SizedLRU(_RECENT_OPENINGS)
 
     async def view(self, fetch: FetchContext, copy: Copy, fragment: str) -> Page:
         call, wanted, entry, text = fetch.call, fetch.arguments, copy.entry, copy.text
         assert text
         is_from_the_top = not wanted.start_index and fetch.variant != Variant.RAW
+        max_length = wanted.max_length or self._max_length
         if wanted.question or wanted.section:
-            shown = await self._search(fetch, text, None)
+            page = _page(fetch, copy, await self._search(fetch, text, None))
         elif fragment and is_from_the_top:
-            shown = await self._search(fetch, text, fragment)
+            page = _page(fetch, copy, await self._search(fetch, text, fragment))
+        elif wanted.start_index or not copy.cached:
+            page = _page(fetch, copy, await _slice(text, wanted.start_index, max_length))
         else:
-            shown = await _slice(text, wanted.start_index, wanted.max_length or self._max_length)
+            # The commonest call of all. The key has everything in which two such pages can differ.
+            key = (text.id, max_length, entry.fetched_at, copy.stale, call.micro_usd)
+            if not (recent := self._openings.get(key)):
+                recent = _page(fetch, copy, await _slice(text, 0, max_length))
+                self._openings.put(key, recent, sys.getsizeof(recent.text) + _OVERHEAD)
+            page = recent
         call.status = entry.status if entry.source in ("direct", "browser") else None
         if is_from_the_top:
             call.tokens_saved = entry.tokens_saved
         if copy.cached and not call.outbound:
             call.saved_micro_usd = entry.micro_usd
-        return Page(
-            url=entry.url,
-            title=text.row.title,
-            author=text.row.author,
-            published=text.row.published,
-            text=shown.text,
-            truncated=shown.truncated,
-            next_index=shown.next_index,
-            total_length=text.row.length,
-            outline=shown.outline,
-            content_type=text.row.content_type,
-            cached=copy.cached,
-            stale=copy.stale,
-            fetched_at=iso(entry.fetched_at),
-            source=entry.source,
-            tokens=estimate_tokens(shown.text),
-            cost_usd=to_usd(call.micro_usd),
-            omitted=text.row.omitted,
-            notes=tuple(_notes(fetch, copy, shown)),
-        )
+        return page
 
     async def _search(self, fetch: FetchContext, text: PageText, fragment: str | None) -> View:
         """A view that needs the whole text: for a query, a section or a fragment."""
@@ -106,6 +100,31 @@ class PageViewer:
             missing=tuple(missing),
             is_unparsed=is_unparsed,
         )
+
+
+def _page(fetch: FetchContext, copy: Copy, shown: View) -> Page:
+    assert copy.text
+    entry, row = copy.entry, copy.text.row
+    return Page(
+        url=entry.url,
+        title=row.title,
+        author=row.author,
+        published=row.published,
+        text=shown.text,
+        truncated=shown.truncated,
+        next_index=shown.next_index,
+        total_length=row.length,
+        outline=shown.outline,
+        content_type=row.content_type,
+        cached=copy.cached,
+        stale=copy.stale,
+        fetched_at=iso(entry.fetched_at),
+        source=entry.source,
+        tokens=estimate_tokens(shown.text),
+        cost_usd=to_usd(fetch.call.micro_usd),
+        omitted=row.omitted,
+        notes=tuple(_notes(fetch, copy, shown)),
+    )
 
 
 async def _slice(text: PageText, start_index: int, max_length: int) -> View:

@@ -30,11 +30,13 @@ def days_until(last: str, count: int) -> list[str]:
 
 def iso(moment: float) -> str:
     """ISO 8601 in UTC, at a fixed width so that it sorts as text."""
-    return f"{_iso_minute(int(moment // 60))}:{int(moment % 60 * 1000) / 1000:06.3f}Z"
+    # The leading 1 pads with zeros, in a third of the time that a format takes.
+    digits = str(100_000 + int(moment % 60 * 1000))
+    return f"{_iso_minute(moment // 60)}:{digits[1:3]}.{digits[3:]}Z"
 
 
 @lru_cache(maxsize=1024)
-def _iso_minute(minute: int) -> str:
+def _iso_minute(minute: float) -> str:
     return datetime.fromtimestamp(minute * 60, UTC).strftime("%Y-%m-%dT%H:%M")
 
 

@@ -36,7 +36,9 @@ def unwrapped(text: str) -> str:
             break
     if _ENCODED.match(text):
         text = unquote(text)
-    return _BROKEN_SCHEME.sub(r"\1://", text).removesuffix(">").rstrip(" ")
+    if scheme := _BROKEN_SCHEME.match(text):
+        text = f"{scheme[1]}://{text[scheme.end() :]}"
+    return text.removesuffix(">").rstrip(" ")
 
 
 def mended(text: str) -> str:

@@ -28,6 +28,10 @@ _NEEDS_RECODING = re.compile(r"%[0-9a-fA-F]{2}|[^A-Za-z0-9._~!$&'()*+,;=:@/?\[\]
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 _TRACKING = re.compile(r"(?:utm_\w*|gclid|fbclid|msclkid|mc_eid)(?:=|$)", re.IGNORECASE)
 _REST_OF_URL = r"[^\s<>\"`。，；：！？、）」]"
+# Nearly every URL is like this: it has no slip to mend, and nothing after its host to normalise.
+_ALREADY_NORMAL = re.compile(
+    r"(https?)://(?!https?/)([a-z0-9.-]++(?::[0-9]++)?)((?:/(?!\.)[\w.~-]*+)++)(?<!\.)", re.ASCII
+)
 _IN_TEXT = re.compile(
     rf"https?://{_REST_OF_URL}+|(?<![a-z0-9_@./-])(?:[a-z0-9-]++\.(?=[a-z0-9]))++[a-z]{{2,}}+{_REST_OF_URL}*",
     re.IGNORECASE,
@@ -80,6 +84,9 @@ def parse(text: str) -> Target:
     """Reads a URL as people and models write it."""
     if len(text) > MAX_URL_LENGTH:
         raise _invalid(f"The URL is longer than {MAX_URL_LENGTH:,} characters.")
+    if normal := _ALREADY_NORMAL.fullmatch(text):
+        origin, host = _origin(normal[1], normal[2])
+        return Target(origin + normal[3], origin, host, "")
     text = slips.unwrapped(text)
     if _CONTROL.search(text):
         raise _invalid("The URL holds a line break or another control character.")
@@ -101,7 +108,8 @@ def parse(text: str) -> Target:
 
 def parse_asked(text: str) -> Target:
     """Reads the URL of a call, which may have been copied out of a sentence, Markdown or HTML."""
-    return parse(slips.mended(text) if len(text) <= MAX_URL_LENGTH else text)
+    may_have_slips = len(text) <= MAX_URL_LENGTH and not _ALREADY_NORMAL.fullmatch(text)
+    return parse(slips.mended(text) if may_have_slips else text)
 
 
 def follow(base: Target, location: str) -> Target:

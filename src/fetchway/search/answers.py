@@ -44,7 +44,7 @@ class SearchCache:
         self, call: Call, provider: str, request: SearchRequest, max_age: float | None
     ) -> SearchAnswer | None:
         max_age = math.inf if call.offline else self._settings.ttl_search if max_age is None else max_age
-        entry, _ = await cache.find(self._store, self._key(provider, request))
+        entry = await cache.find_entry(self._store, self._key(provider, request))
         if entry is None or call.began_at - entry.fetched_at >= max_age:
             return None
         if (body := await cache.body_of(self._store, entry)) is None:

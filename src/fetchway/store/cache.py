@@ -62,6 +62,7 @@ _FIND_WITH_ANCHORS = f"""
     FROM cache LEFT JOIN renditions ON renditions.key = cache.key AND variant = $2 WHERE cache.key = $1
 """
 _FIND = _FIND_WITH_ANCHORS.replace("renditions.anchors", "''")
+_FIND_ENTRY = f"SELECT {ENTRY_COLUMNS} FROM cache WHERE key = $1"
 _INSERT_ENTRY = insert_into("cache", (*Entry._fields, "size", "indexed"))
 _WIDTH = len(Entry._fields)
 
@@ -70,8 +71,13 @@ def new_revision() -> int:
     return secrets.randbits(62) + 1
 
 
+async def find_entry(store: Engine, key: str) -> Entry | None:
+    rows = await store.read(_FIND_ENTRY, key)
+    return Entry._make(rows[0]) if rows else None
+
+
 async def find(
-    store: Engine, key: str, variant: str = "", *, with_anchors: bool = False
+    store: Engine, key: str, variant: str, *, with_anchors: bool = False
 ) -> tuple[Entry | None, VariantRow | None]:
     for row in await store.read(_FIND_WITH_ANCHORS if with_anchors else _FIND, key, variant):
         return Entry._make(row[:_WIDTH]), None if row[-1] is None else VariantRow._make(row[_WIDTH:])

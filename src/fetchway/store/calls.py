@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from itertools import chain, zip_longest
+from functools import lru_cache, partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 from fetchway.store.engine import Engine, Many, Transaction, execute, insert_into
@@ -72,16 +73,21 @@ OUTCOMES = {
 }
 SHOWN_COLUMNS = ("id", *LogRow._fields[:-2])
 _GROUP = 32
-_INSERT, _INSERT_GROUP = (insert_into("calls", (*LogRow._fields, "kept"), rows) for rows in (1, _GROUP))
+_insert = lru_cache(maxsize=64)(partial(insert_into, "calls"))
 
 
 def append(logged: Sequence[LogRow], kept: Sequence[bytes | None] = ()) -> Transaction[None]:
     """Many to a statement: SQLite's thread must win the interpreter back from a busy loop after each one."""
-    rows = [(*row, record_id) for row, record_id in zip_longest(logged, kept)]
+    if not logged:
+        return
+    columns = dict(zip(LogRow._fields, zip(*logged, strict=True), strict=True), kept=tuple(kept))
+    # Python's sqlite3 takes several times longer to bind None than a value, and most columns hold only that.
+    filled = {name: values for name, values in columns.items() if values.count(None) < len(values)}
+    rows = list(zip(*filled.values(), strict=True))
     grouped = len(rows) - len(rows) % _GROUP
     groups = [tuple(chain.from_iterable(rows[start : start + _GROUP])) for start in range(0, grouped, _GROUP)]
-    yield Many(_INSERT_GROUP, groups)
-    yield Many(_INSERT, rows[grouped:])
+    yield Many(_insert(tuple(filled), _GROUP), groups)
+    yield Many(_insert(tuple(filled), 1), rows[grouped:])
 
 
 async def repeats_elsewhere(store: Engine, fingerprint: int, since: str, gateway: int) -> int:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fetchway.rules.money import to_micro
 from fetchway.store.calls import LogRow
-from fetchway.store.engine import Many, Row, Transaction, execute, insert_into, placeholders
+from fetchway.store.engine import Many, Transaction, execute, insert_into, placeholders
 from fetchway.store.spending import EVERYONE
 
 # A name can be among a period's leaders only if it is among this many on at least one of its days.
@@ -40,12 +40,12 @@ def combined(parts: Iterable[Sequence[int]]) -> Sums:
 
 def add(rows_by_day: Iterable[tuple[str, LogRow]]) -> Transaction[None]:
     # Rows that fall under all the same names are summed first, which in a burst of hits is most of the work.
-    alike: dict[tuple[str, str | None, str | None, str | None, str | None], list[Row]] = defaultdict(list)
+    alike: dict[tuple[str, str | None, str | None, str | None, str | None], list[LogRow]] = defaultdict(list)
     for day, row in rows_by_day:
-        alike[day, row.key, row.domain, row.code, row.run].append(_figures(row))
+        alike[day, row.key, row.domain, row.code, row.run].append(row)
     groups: dict[tuple[str, str, str, str], list[Sums]] = defaultdict(list)
-    for (day, key, domain, code, run), figures in alike.items():
-        sums = combined(figures)
+    for (day, key, domain, code, run), rows in alike.items():
+        sums = _sums_of(rows)
         for dimension, name in (
             ("all", "all"),
             ("key", key),
@@ -60,17 +60,18 @@ def add(rows_by_day: Iterable[tuple[str, LogRow]]) -> Transaction[None]:
     yield Many(_ADD, [(*group, *combined(groups[group])) for group in sorted(groups)])
 
 
-def _figures(row: LogRow) -> Row:
-    return (
-        *(
-            1,
-            row.outcome == "hit",
-            row.code is not None,
-            row.outbound,
-            row.tokens,
-            row.tokens_saved,
-        ),
-        *(to_micro(row.cost_usd), to_micro(row.saved_usd), int(row.latency_ms * 1000)),
+def _sums_of(rows: list[LogRow]) -> Sums:
+    column = dict(zip(LogRow._fields, zip(*rows, strict=True), strict=True))
+    return Sums(
+        calls=len(rows),
+        hits=[row.outcome for row in rows].count("hit"),
+        refusals=len(rows) - column["code"].count(None),
+        outbound=sum(column["outbound"]),
+        tokens=sum(column["tokens"]),
+        tokens_saved=sum(column["tokens_saved"]),
+        micro_usd=to_micro(sum(column["cost_usd"])),
+        saved_micro_usd=to_micro(sum(column["saved_usd"])),
+        latency_us=round(sum(column["latency_ms"]) * 1000),
     )
 
 

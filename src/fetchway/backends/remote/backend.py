@@ -49,7 +49,7 @@ class RemoteBackend(Backend):
     async def serve(self, request: CallRequest) -> Outcome:
         if not (refusal := self._lifetime.why_unusable()):
             try:
-                with self._lifetime.in_flight():
+                with self._lifetime:
                     return await (self._for_model(request) if request.from_model else self._call(request))
             except (Refused, *_MISSHAPEN) as error:
                 refusal = self._refusal_for(error, request.arguments)
@@ -73,7 +73,7 @@ class RemoteBackend(Backend):
         try:
             while not (refusal := self._lifetime.why_unusable()):
                 try:
-                    with self._lifetime.in_flight():
+                    with self._lifetime:
                         result = await crawl.next()
                 except (Refused, *_MISSHAPEN) as error:
                     refusal = self._refusal_for(error, arguments)
@@ -85,7 +85,7 @@ class RemoteBackend(Backend):
                 yield result
             yield refusal
         finally:
-            with self._lifetime.in_flight():
+            with self._lifetime:
                 await crawl.close()
             self._crawls.discard(crawl)
 

@@ -112,6 +112,19 @@ async def test_a_very_large_job_leaves_the_loaded_worker_to_small_ones(pool):
     assert small.loads == 1
 
 
+async def test_a_spare_worker_serves_the_next_burst_and_then_goes(pool, monkeypatch):
+    async def burst():
+        both = [pool.run(new_call(), "read_error", Deferred(size, Text("x").load), **asked) for size in sizes]
+        await asyncio.gather(*both)
+        return {worker.pid for worker in workers()}
+
+    sizes, asked = (100, LARGE), {"content_type": "text/plain", "may_be_challenge": False}
+    monkeypatch.setattr(roster, "_SPARE_SECONDS", 3)
+    first = await burst()
+    assert (len(first), await burst()) == (2, first)
+    await until(lambda: len(workers()) == 1)
+
+
 async def test_few_workers_are_reserved_and_closing_leaves_none(pool):
     for number in range(3):
         await Text(f"large {number}", LARGE).view(pool)

@@ -54,7 +54,7 @@ class Target(NamedTuple):
 
     @property
     def key(self) -> str:
-        return digest(f"{self.with_route} {self.opened_by}" if self.opened_by else self.with_route)
+        return _cache_key(f"{self.with_route} {self.opened_by}" if self.opened_by else self.with_route)
 
     @property
     def has_route(self) -> bool:
@@ -78,6 +78,10 @@ class Target(NamedTuple):
 
 def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
+
+
+# A miss asks for its key many times.
+_cache_key = lru_cache(maxsize=256)(digest)
 
 
 def parse(text: str) -> Target:

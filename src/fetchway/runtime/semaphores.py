@@ -19,7 +19,7 @@ class KeyedSemaphore:
 
     @asynccontextmanager
     async def hold(self, key: str) -> AsyncIterator[None]:
-        semaphore = self._semaphores.setdefault(key, asyncio.Semaphore(self._value))
+        semaphore = self._semaphores[key] = self._semaphores.get(key) or asyncio.Semaphore(self._value)
         self._users[key] += 1
         try:
             async with semaphore:

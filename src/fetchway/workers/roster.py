@@ -9,6 +9,8 @@ from fetchway.workers.process import Worker
 # A worker that keeps a large text is set apart for that text, and retired when nobody asks for it.
 _MOST_RESERVED = 2
 _RESERVED_SECONDS = 15.0
+# Starting a worker costs as much as thirty pages, so those that large or slow jobs called for stay a while.
+_SPARE_SECONDS = 10.0
 
 
 class Roster:
@@ -18,6 +20,7 @@ class Roster:
         self._all: set[Worker] = set()
         self.idle: list[Worker] = []
         self._reserved: dict[Worker, asyncio.TimerHandle] = {}
+        self._trimming: asyncio.TimerHandle | None = None
 
     def warm_up(self) -> None:
         if not self._all:
@@ -38,10 +41,9 @@ class Roster:
         return self._start()
 
     def give_back(self, worker: Worker) -> None:
-        if len(self.idle) < self._most_idle:
-            self.idle.append(worker)
-        else:
-            self.retire(worker)
+        self.idle.append(worker)
+        if len(self.idle) > self._most_idle and not self._trimming:
+            self._trimming = asyncio.get_running_loop().call_later(_SPARE_SECONDS, self._retire_spares)
 
     def reserve(self, worker: Worker) -> None:
         self._reserved[worker] = asyncio.get_running_loop().call_later(_RESERVED_SECONDS, self.retire, worker)
@@ -55,7 +57,14 @@ class Roster:
         return self._threads.run(worker.clean_up)
 
     async def close(self) -> None:
+        if self._trimming:
+            self._trimming.cancel()
         await asyncio.gather(*[self.retire(worker) for worker in list(self._all)])
+
+    def _retire_spares(self) -> None:
+        self._trimming = None
+        for worker in self.idle[: -self._most_idle]:
+            self.retire(worker)
 
     def _start(self, *flags: str) -> Worker:
         worker = Worker(*flags)

@@ -76,9 +76,13 @@ def test_markdown_served_as_plain_text_keeps_its_headings(web, site):
 def test_a_fragment_names_lines(web, site, name, newline):
     lines = [f"a{number}: 1 \f{newline}" for number in range(1, 5001)]
     url = site.serve(f"/{name}", Reply("".join(lines).encode(), content_type="text/plain"))
-    for fragment in ("L420-L430", "L420-430", "L420C2-L430C5", "L430-L420"):
+    for fragment in ("L420-L430", "L420-430", "L420C2-L430C5", "L430-L420", "lines-420:430", "n420-n430"):
         assert web.fetch(f"{url}#{fragment}").text == "".join(lines[419:430])
-    assert web.fetch(f"{url}#L10").text.startswith(lines[9] + lines[10])
+    for fragment in ("L10", "n10", "lines-10"):
+        page = web.fetch(f"{url}#{fragment}")
+        assert page.text.startswith(lines[9] + lines[10])
+        assert not page.notes
+    assert "#fragment" in web.fetch(f"{url}#nowhere").notes[0]
     assert web.fetch(f"{url}#L5000-L6000").text == lines[-1]
     assert "has 5000 lines" in web.fetch(f"{url}#L5001").reason
 

@@ -212,3 +212,63 @@ def test_slicing_does_not_load_the_ranker():
 )
 def test_tokens_are_estimated_from_bytes(text, tokens):
     assert estimate_tokens(text) == tokens
+
+
+@pytest.mark.parametrize(
+    "heading", ["## Locks\n\n", "## Locks\n\n### Hours\n", "Locks\n-----\n\n", "[Page 2]\n\n"]
+)
+def test_a_heading_starts_the_next_slice(heading):
+    opening = "Boats wait here. " * 10 + "\n\n"
+    text = opening + heading + "The gate opens at dawn. " * 40
+    first = read(text, max_length=250)
+    assert first.text == opening
+    assert read(text, max_length=250, start_index=first.next_index).text.startswith(f"{heading}The gate")
+
+
+def test_a_slice_is_more_than_its_heading():
+    assert read("## Locks\n\n" + "The gate opens. " * 7, max_length=100).text.startswith(
+        "## Locks\n\nThe gate"
+    )
+
+
+@pytest.mark.parametrize(
+    ("fragment", "is_lacking"),
+    [("nowhere", True), ("page=9", True)]
+    + [(other, False) for other in ("page=1", "page=3", "top", "/guide", ":~:text=Third", "utm_source=feed")],
+)
+def test_a_fragment_that_names_nothing_is_told(fragment, is_lacking):
+    assert read(PDF, max_length=999, fragment=fragment).lacks_fragment == is_lacking
+
+
+@pytest.mark.parametrize(
+    ("heading", "name"),
+    [
+        ("`fs.readFile(path[, options], callback)`", "fs.readFile"),
+        ("`fs.readFile(path[, options], callback)`", "readFile()"),
+        ("bool Dir::exists(const String &name) const", "Dir::exists"),
+        ("pub fn map<U, F>(self, f: F) -> Option<U>", "map"),
+        ("#description ⇒ Object", "description"),
+        ("enum Dir::Filter", "Filter"),
+    ],
+)
+def test_a_signature_goes_by_its_name(heading, name):
+    wanted = f"## {heading}\n\nWanted.\n\n"
+    assert read(f"## First\n\nNo.\n\n{wanted}## Last\n\nNo.", max_length=999, section=name).text == wanted
+
+
+def test_an_entry_goes_by_the_end_of_its_id():
+    text = "# Graph\n\n`val succ`\n\nThe next.\n\n`val pred`\n\nThe last."
+    anchors = {"how-to-succ": 0, "val-succ": text.index("`val succ"), "val-pred": text.index("`val pred")}
+    assert read(text, anchors, max_length=999, section="succ").text == "`val succ`\n\nThe next.\n\n"
+
+
+@pytest.mark.parametrize("section", ["encode", "#encode-1"])
+def test_signatures_in_a_row_share_their_description(section):
+    wanted = "## encode(Data)\n\n## encode_to_string(Data)\n\nEncodes it.\n\n"
+    text = f"{wanted}## decode(Text)\n\nDecodes it."
+    assert read(text, {"encode-1": 0}, max_length=999, section=section).text == wanted
+
+
+def test_a_term_may_be_only_a_paragraph():
+    text = "## Options\n\n- max_depth\n\n```\na\n\nmax_depth\n```\n\nmax_depth\n\nIn metres.\n\n## End"
+    assert read(text, max_length=999, section="max_depth").text == "max_depth\n\nIn metres.\n\n"

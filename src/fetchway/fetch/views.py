@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 from itertools import starmap
 from typing import Any
@@ -82,7 +83,7 @@ class PageViewer:
             ):
                 whole = await text.read(range(row.length))
                 return prepare(whole, row.title, structure).view(**options)
-        (shown, truncated, next_index, outline, is_weak, missing, is_unparsed), _ = await self._workers.run(
+        fields, _ = await self._workers.run(
             fetch.call,
             "view",
             text.as_payload(),
@@ -91,15 +92,8 @@ class PageViewer:
             structure=row.anchors,
             **options,
         )
-        return View(
-            text=shown,
-            truncated=truncated,
-            next_index=next_index,
-            outline=_outline(outline),
-            is_weak=is_weak,
-            missing=tuple(missing),
-            is_unparsed=is_unparsed,
-        )
+        view = View(*fields)
+        return replace(view, outline=_outline(fields[3]), missing=tuple(view.missing))
 
 
 def _page(fetch: FetchContext, copy: Copy, shown: View) -> Page:
@@ -139,6 +133,11 @@ def _notes(fetch: FetchContext, copy: Copy, shown: View) -> Iterator[str]:
     if shown.is_weak:
         is_part = bool(fetch.arguments.section or fetch.arguments.start_index)
         yield weak_match_note(shown.missing, is_part=is_part, has_outline=bool(shown.outline))
+    if shown.lacks_fragment:
+        yield (
+            "Nothing in the text goes by the URL's #fragment, so this is the start of the text. "
+            "Use `query` or `section` to find the place."
+        )
     if shown.is_unparsed:
         yield (
             "This data is malformed, or too large or deep to parse, so it was searched as plain text. "

@@ -10,6 +10,9 @@ _LAST_SENTENCE_END = re.compile(
 _RECORD_ENDS = ("},\n", "},\r\n", "},")
 _WORD_ENDS = (" ", "\t")
 _CLAUSE_ENDS = ("，", "、", "；", ",", ";")
+_HEADING = re.compile(r"#{1,6}[ \t]|\[Page \d+\]$")
+_UNDERLINE = re.compile(r"={3,}|-{3,}")
+_MAX_STACKED_HEADINGS = 6
 
 
 def slice_end(text: str, start: int, limit: int) -> int:
@@ -24,6 +27,31 @@ def slice_end(text: str, start: int, limit: int) -> int:
         or _after_last(text, ("\n", *_WORD_ENDS, "。", *_CLAUSE_ENDS), start, limit)
         or limit
     )
+
+
+def reading_end(text: str, start: int, limit: int) -> int:
+    """As `slice_end`, but a heading stays with the text under it."""
+    end = cut = slice_end(text, start, limit)
+    for _ in range(_MAX_STACKED_HEADINGS):
+        if (heading := _heading_before(text, start, cut)) is None:
+            break
+        cut = heading
+    if cut == end or text[start:cut].strip():
+        return cut
+    # Headings open the slice, so it has to end inside what follows them.
+    return slice_end(text, end, limit) if end < limit else end
+
+
+def _heading_before(text: str, start: int, end: int) -> int | None:
+    """Where the last line before `end` starts, if it is a heading or a page's mark."""
+    last = start + len(text[start:end].rstrip())
+    line = max(text.rfind("\n", start, last) + 1, start)
+    if _HEADING.match(text, line, last):
+        return line
+    if line > start + 1 and _UNDERLINE.fullmatch(text, line, last):
+        above = max(text.rfind("\n", start, line - 1) + 1, start)
+        return above if text[above:line].strip() else None
+    return None
 
 
 def passage_end(text: str, start: int, limit: int) -> int:

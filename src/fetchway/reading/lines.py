@@ -5,18 +5,22 @@ from itertools import islice
 
 from fetchway.results import Code, Refused
 
-_LINES = re.compile(r"L(\d{1,9})(?:C\d+)?(?:-L?(\d{1,9})(?:C\d+)?)?", re.IGNORECASE)
+# As GitHub, Bitbucket, cgit and others write them. A list of ranges counts from its first line to its last.
+_LINE = r"\d{1,9}(?:C\d{1,9})?"
+_LINES = re.compile(rf"(?:L|n|lines?-?){_LINE}(?:(?:[-:,]|\.\.)[Ln]?{_LINE}){{0,40}}", re.IGNORECASE)
+_NUMBER = re.compile(r"(?<![Cc\d])\d+")
 
 
 def line_span(text: str, fragment: str) -> range | None:
     """A range is those lines alone. One line is a place to read on from, as any other fragment is."""
-    if not (wanted := _LINES.fullmatch(fragment)):
+    if not _LINES.fullmatch(fragment):
         return None
-    first, last = sorted(max(int(number), 1) for number in (wanted[1], wanted[2] or wanted[1]))
+    numbers = [max(int(number), 1) for number in _NUMBER.findall(fragment)]
+    first, last = min(numbers), max(numbers)
     if (start := _line_start(text, first)) == len(text):
         total = text.count("\n") + (not text.endswith("\n"))
         raise Refused(Code.INVALID_REQUEST, f"There is no line {first}: the file has {total} lines.")
-    return range(start, _line_start(text, last + 1) if wanted[2] else len(text))
+    return range(start, _line_start(text, last + 1) if numbers[1:] else len(text))
 
 
 def _line_start(text: str, number: int) -> int:

@@ -13,6 +13,11 @@ _CALL = re.compile(r"(?<=\w)\(.*\)$")
 _OPTION = re.compile(r"(?<![\w-])--?[\w?][\w-]*")
 _QUALIFIER = re.compile(r"\.|::")
 _LAST_IDENTIFIER = re.compile(r"(?<![\w.:])[\w.:]+$")
+# What is called, else a name that has a type or a value, else a qualified name that ends the heading.
+_DECLARED = re.compile(
+    r"(?<![\w.:])([\w.:]++[?!]?)(?:<[^()]*>)?\(|^[#.]?([\w.]++[?!]?) (?:[=:⇒→]|->) "
+    r"|(?<![\w.:])([^\W\d]\w*+(?:(?:\.|::)[^\W\d]\w*+)++)$"
+)
 _FIRST_WORD = re.compile(r"[^\s\[=:]+")
 
 
@@ -62,6 +67,8 @@ def _called(headings: list[Heading], name: str) -> list[int]:
         (given, _full_names, bare, folded),
         (given, _short_names, bare, folded),
         (given, _first_words, bare, folded),
+        (titles, _declared_names, bare, str),
+        (titles, _declared_names, bare, folded),
         (given, _full_names, bare, slug),
         (given, _short_names, bare, slug),
     ]
@@ -93,6 +100,19 @@ def _short_names(heading: Heading) -> Iterator[str]:
         if is_declaration and (last := _LAST_IDENTIFIER.search(name)):
             yield last[0]
             yield from (last[0][qualifier.end() :] for qualifier in _QUALIFIER.finditer(last[0]))
+
+
+def is_signature(heading: Heading) -> bool:
+    declared = _DECLARED.search(heading.name)
+    return declared is not None and declared[1] is not None
+
+
+def _declared_names(heading: Heading) -> Iterator[str]:
+    """`Dir::exists` and `exists` for the heading "bool Dir::exists(const String &name) const"."""
+    if declared := _DECLARED.search(heading.name):
+        name = declared[1] or declared[2] or declared[3]
+        yield name
+        yield from (name[qualifier.end() :] for qualifier in _QUALIFIER.finditer(name))
 
 
 def _first_words(heading: Heading) -> Iterator[str]:

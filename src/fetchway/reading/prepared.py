@@ -9,7 +9,7 @@ from fetchway.reading.definitions import definitions
 from fetchway.reading.headings import Landmarks, find_landmarks
 from fetchway.reading.lines import line_span
 from fetchway.reading.outline import make_outline
-from fetchway.reading.sections import fragment_start, readable_span
+from fetchway.reading.sections import fragment_start, names_a_place, readable_span
 from fetchway.reading.splitting import passage_length, split
 from fetchway.reading.structure import PLAIN_MARKDOWN, Structure
 from fetchway.reading.views import View, first_slice
@@ -103,11 +103,19 @@ class PreparedText:
         if len(text) <= max_length and not (start_index or section or fragment):
             return View(text=text, truncated=False, next_index=None, outline=())
         if fragment and not (start_index or section):
-            if self.structure.syntax and (lines := line_span(text, fragment)):
-                return first_slice(text, lines, max_length, self.page_outline)
-            start_index = fragment_start(text, self.landmarks.headings, fragment, self.structure.anchors) or 0
+            return self._at_fragment(fragment, max_length)
         span = self.span(section, start_index)
         return first_slice(text, span, max_length, self._outline(span, section))
+
+    def _at_fragment(self, fragment: str, max_length: int) -> View:
+        text = self.text
+        start = fragment_start(text, self.landmarks.headings, fragment, self.structure.anchors)
+        # `#n4` and `#l2` may be the names of a heading or a function.
+        is_named = start is not None and not fragment.startswith("L")
+        if self.structure.syntax and not is_named and (lines := line_span(text, fragment)):
+            return first_slice(text, lines, max_length, self.page_outline)
+        view = first_slice(text, range(start or 0, len(text)), max_length, self.page_outline)
+        return replace(view, lacks_fragment=start is None and names_a_place(fragment))
 
     def span(self, section: str | None, start_index: int) -> range:
         return readable_span(self.text, self.landmarks, section, start_index, self.structure.anchors)

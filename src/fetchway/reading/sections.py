@@ -4,15 +4,23 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from difflib import get_close_matches
+from itertools import islice
 from operator import attrgetter
 from urllib.parse import unquote
 
 from fetchway.reading.folding import folded
 from fetchway.reading.headings import MAX_HEADING_LENGTH, Heading, Landmarks, section_ends
-from fetchway.reading.names import named, slug, unnumbered_slug
+from fetchway.reading.names import is_signature, named, slug, unnumbered_slug
 from fetchway.results import Code, Refused
 
 _PDF_PAGE = re.compile(r"(?:^|&)page=0*(\d{1,6})(?:&|$)", re.IGNORECASE)
+# The top, an application's route, a browser's text directive, or parameters such as a tracker's.
+_NO_PLACE = re.compile(r"top$|[/!?]|:~:|(?!page=|lines?=|cell[\w-]*=)[\w.-]+=", re.IGNORECASE)
+_IDENTIFIER = re.compile(r"[\w.:]+")
+# A qualifier, or a word that generators put before a name. "how-to-install" is no entry called "install".
+_KIND_OF_ENTRY = r"[\w.:]+[.:]|(?:val|type|module|class|method|func(?:tion)?|exception|opt(?:ion)?|index)-"
+_TERM = re.compile(r"[\w.:$-]{2,120}")
+_MAX_OVERLOADS = 20
 _SUGGESTIONS = 5
 # Comparing names is slow, so only the likeliest are compared.
 _MAX_COMPARED = 200
@@ -61,7 +69,8 @@ def fragment_start(
     if (start := _anchor_start(text, headings, fragment, anchors)) is not None:
         return start
     if page := _PDF_PAGE.search(fragment):
-        return text.find(f"\n[Page {page[1]}]") + 1
+        start = text.find(f"\n[Page {page[1]}]") + 1
+        return start if start or page[1] == "1" or text.startswith(f"[Page {page[1]}]") else None
     if not (wanted := slug(decoded[:MAX_HEADING_LENGTH])):
         return None
     custom_id = f"{{#{decoded}}}"
@@ -76,6 +85,10 @@ def fragment_start(
     return next((heading.start for heading in headings if unnumbered_slug(heading.name) == wanted), None)
 
 
+def names_a_place(fragment: str) -> bool:
+    return not _NO_PLACE.match(fragment)
+
+
 def _sections(text: str, landmarks: Landmarks, section: str, anchors: Mapping[str, int]) -> list[range]:
     """Every part of the text that goes by this name, in order."""
     name = section.strip()
@@ -83,13 +96,60 @@ def _sections(text: str, landmarks: Landmarks, section: str, anchors: Mapping[st
         name.startswith("#")
         and (start := _anchor_start(text, landmarks.headings, name[1:], anchors)) is not None
     ):
-        return [span_from(start, landmarks.headings, len(text))]
+        return [_at_anchor(text, landmarks.headings, start)]
     for headings in (landmarks.headings, landmarks.pages):
         if matches := named(headings, section, len(text)):
             ends = section_ends(headings, len(text))
-            return [range(headings[index].start, ends[index]) for index in matches]
+            return [_with_description(text, headings, ends, index) for index in matches]
     start = _anchor_start(text, landmarks.headings, name, anchors)
-    return [] if start is None else [span_from(start, landmarks.headings, len(text))]
+    if start is not None:
+        return [_at_anchor(text, landmarks.headings, start)]
+    return _by_end_of_anchor(name, anchors, landmarks.headings, len(text)) or _by_line(text, name, landmarks)
+
+
+def _at_anchor(text: str, headings: list[Heading], start: int) -> range:
+    for index, heading in enumerate(headings):
+        if heading.start == start and heading.name:
+            return _with_description(text, headings, section_ends(headings, len(text)), index)
+    return span_from(start, headings, len(text))
+
+
+def _with_description(text: str, headings: list[Heading], ends: list[int], index: int) -> range:
+    """A section. Signatures that stand in a row share the text under the last of them."""
+    first, last = headings[index], index
+    if first.is_entry or not is_signature(first):
+        return range(first.start, ends[index])
+    while last + 1 < min(len(headings), index + _MAX_OVERLOADS) and ends[last] - headings[last].end <= 2:
+        last += 1
+    is_higher = headings[last].level < first.level and last + 1 < len(headings)
+    return range(first.start, headings[last + 1].start if is_higher else ends[last])
+
+
+def _by_line(text: str, name: str, landmarks: Landmarks) -> list[range]:
+    """A term that is only a paragraph of its own, as in manuals that set their options in bold."""
+    bare = name.strip("`")
+    if not _TERM.fullmatch(bare):
+        return []
+    for line in islice(re.finditer(rf"\n\n(`?){re.escape(bare)}\1\n", text), _MAX_COMPARED):
+        if not any(fence.start < line.end() < fence.end for fence in landmarks.fences):
+            return [span_from(line.start() + 2, landmarks.headings, len(text))]
+    return []
+
+
+def _by_end_of_anchor(
+    name: str, anchors: Mapping[str, int], headings: list[Heading], total_length: int
+) -> list[range]:
+    """An entry that is neither a heading nor a term still has an id, such as `val-map` or `method.len`."""
+    bare = name.strip("`").removesuffix("()")[:MAX_HEADING_LENGTH]
+    if not _IDENTIFIER.fullmatch(bare):
+        return []
+    entry_id = re.compile(rf"({_KIND_OF_ENTRY})?{re.escape(bare)}(?:[,(].*)?")
+    for anchor, start in anchors.items():
+        if (found := entry_id.fullmatch(anchor)) and 0 <= start < total_length:
+            end = span_from(start, headings, total_length).stop
+            peers = (at for other, at in anchors.items() if found[1] and other.startswith(found[1]))
+            return [range(start, min([end, *(at for at in peers if at > start)]))]
+    return []
 
 
 def span_from(start: int, headings: list[Heading], total_length: int) -> range:

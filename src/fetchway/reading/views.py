@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from fetchway.reading.cuts import slice_end
+from fetchway.reading.cuts import reading_end
 from fetchway.results import OutlineEntry
 
 
@@ -19,6 +19,8 @@ class View:
     missing: tuple[str, ...] = ()
     # Data that could not be parsed, and so was searched as plain text.
     is_unparsed: bool = False
+    # The URL's fragment names nothing in the text, so this is its start.
+    lacks_fragment: bool = False
 
 
 def window_for(span: range, max_length: int) -> range:
@@ -28,13 +30,13 @@ def window_for(span: range, max_length: int) -> range:
 
 def read_on(window: str, span: range, outline: tuple[OutlineEntry, ...], max_length: int) -> View:
     """The first slice of `span`, which is the rest of a text, given its `window_for` alone."""
-    end = len(span) if len(span) <= max_length else slice_end(window, 0, max_length)
+    end = len(span) if len(span) <= max_length else reading_end(window, 0, max_length)
     next_index = span.start + end if end < len(span) else None
     return View(text=window[:end], truncated=True, next_index=next_index, outline=outline)
 
 
 def first_slice(text: str, span: range, max_length: int, outline: tuple[OutlineEntry, ...]) -> View:
-    end = span.stop if len(span) <= max_length else slice_end(text, span.start, span.start + max_length)
+    end = span.stop if len(span) <= max_length else reading_end(text, span.start, span.start + max_length)
     if end - span.start == len(text):
         return View(text, False, None, ())
     return View(text[span.start : end], True, end if end < span.stop else None, outline)

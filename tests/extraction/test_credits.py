@@ -128,3 +128,23 @@ def test_title_is_not_the_sites_name(markup):
 @pytest.mark.parametrize("day", ["4 March 2025", '<time datetime="2025-03-04">last week</time>'])
 def test_day_of_an_update_is_not_the_day_of_publication(day):
     assert read(STORY.format(f"<p>Last updated on {day}</p>")).published is None
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        '<title>Tides - The Harbour Book</title><div class="menu-bar"><h1>The Harbour Book</h1></div>'
+        "<main><h1>Tide tables</h1></main>",
+        "<title>Tide tables | Harbour 2.1 Manual</title><header><h1>Harbour 2.1 manual</h1></header>"
+        "<h2>Tide tables</h2>",
+        "<title>Harbour (2.1) - Tide tables</title><header><h1>Harbour</h1></header><h2>Tide tables</h2>",
+        '<title>Harbour Manual</title><div id="navigation"><h1>Harbour</h1></div><h1>Tide tables</h1>',
+        "<title>Tide tables - A guide</title><article><header><h1>Tide tables</h1></header><h2>A guide</h2>",
+    ],
+)
+def test_title_is_not_the_manuals_name(markup):
+    assert read(markup + PROSE).title == "Tide tables"
+
+
+def test_date_of_an_earlier_release_is_not_given():
+    assert read(STORY.format("<h3>Changes in version 2.0 (2022-06-25)</h3>")).published is None

@@ -460,3 +460,12 @@ def test_nested_rewrites_do_not_multiply_the_text(opening):
 )
 def test_icons_in_manuals(html, wanted):
     assert_converts(html, wanted)
+
+
+@cases(
+    ('<dl><dt><b>depth</b><span class="classifier">int</span></dt></dl>', "depth : int"),
+    ('<dl><dt>depth <span>:</span> <span class="classifier">int</span></dt></dl>', "depth : int"),
+    ('<h1><a>Gauge</a><span class="sep"></span>read</h1>', "# Gauge read"),
+)
+def test_marks_that_a_style_sheet_draws_keep_words_apart(html, wanted):
+    assert_converts(html, wanted)

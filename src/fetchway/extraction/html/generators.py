@@ -1,6 +1,7 @@
 """Rewrites the parts of generated manuals that only their style sheets put in shape."""
 
 from collections.abc import Callable
+from itertools import islice
 
 from turbohtml import Element, Text
 
@@ -43,6 +44,18 @@ def _set_apart(element: Element) -> None:
     element.append(Text(" "))
 
 
+def _write_separator(element: Element) -> None:
+    if not len(element):
+        element.append(Text(" "))
+
+
+def _write_type(classifier: Element) -> None:
+    """Docutils leaves the colon between a term and its type to the style sheet, but once wrote it."""
+    before = "".join(node.text for node in islice(classifier.previous_siblings, 2))
+    if classifier.matches("dt > span") and ":" not in before:
+        classifier.insert(0, Text(" : "))
+
+
 def _give_own_line(element: Element) -> None:
     if element.tag == "span":
         element.tag = "div"
@@ -58,5 +71,7 @@ REWRITES: dict[str, Callable[[Element], None]] = {
     "console-block": _name_consoles,
     "mlabel": _set_apart,
     "icona": _set_apart,
+    "sep": _write_separator,
+    "classifier": _write_type,
     "structfield": _give_own_line,
 }

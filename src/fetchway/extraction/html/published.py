@@ -161,7 +161,9 @@ def _shown_dates(bylines: Bylines, indexes: list[int]) -> Iterator[_Shown]:
             is_update = _UPDATED.search(label[-30:]) is not None
             if blocks[index].preformatted or _OTHER_OCCASION.search(label[-25:]):
                 continue
-            if not (is_labelled or is_update) and _is_sentence(before, after):
+            # As in "Changes in 2.1 (2025-03-04)".
+            is_aside = before.endswith("(") and before.count(" ") > 1
+            if not (is_labelled or is_update) and (is_aside or _is_sentence(before, after)):
                 continue
             if bylines.is_own(bylines.box_of(index)):
                 yield _Shown(

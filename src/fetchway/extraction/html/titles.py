@@ -12,6 +12,8 @@ _SEPARATOR = re.compile(r" (?:[-|–—·•»/]+|::?) |[|｜]|(?<=[^\0-\x7f])_"
 _NOT_LETTERS = re.compile(r"[\W_]+")
 # Kana and Han are written without spaces, so each character counts as a word.
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
+_MENU = re.compile(r"(?<![a-z])(?:nav|menu|sidebar|logo)")
+_PROSE_LENGTH = 200
 _MAX_HEADINGS = 6
 _MIN_SHARED_WORDS = 0.4
 
@@ -29,6 +31,8 @@ def find_title(metadata: Metadata, layout: Layout, url: str | None) -> Title:
     stated = list(dict.fromkeys(metadata.stated_titles))
     if not stated:
         return Title(*major[0]) if major else Title(None)
+    if own := _past_banner(major, stated, layout):
+        return own
     if major and major[0][0] == stated[0] and not (_SEPARATOR.search(stated[0]) or site.is_named(stated[0])):
         return Title(*major[0])
     titles = [site.removed_from(title) for title in stated if not site.is_named(title)] or stated
@@ -54,6 +58,37 @@ def find_title(metadata: Metadata, layout: Layout, url: str | None) -> Title:
     if major and site.is_named(titles[0]):
         return Title(*major[0])
     return Title(titles[0], major[0][1] if major else None)
+
+
+def _past_banner(major: list[tuple[str, Box]], stated: list[str], layout: Layout) -> Title | None:
+    """Manuals put their own name in the first `h1`, above or beside each page, and in each page's title."""
+    if not major or not (banner := _banner_around(major[0][1], layout)):
+        return None
+    name, first = _letters(major[0][0]), major[0][1]
+    parts = [part for title in stated for part in _SEPARATOR.split(title)]
+    if not any(name in _letters(part) for part in parts):
+        return None
+    others = [part for part in parts if name not in _letters(part)]
+    is_menu = _MENU.search(banner.label.lower()) is not None
+    for text, box in major[1:2] + _shown(layout, "h2"):
+        if box.start < banner.end or _letters(text) == name:
+            continue
+        if any(len(block.text) > _PROSE_LENGTH for block in layout.blocks[first.end : box.start]):
+            continue
+        if (is_menu and box.tag == "h1") or any(_letters(text) == _letters(part) for part in others):
+            return Title(text, box)
+    return None
+
+
+def _banner_around(box: Box, layout: Layout) -> Box | None:
+    banner = None
+    while box.parent:
+        box = layout.boxes[box.parent]
+        if box.tag in ("article", "main"):
+            return None
+        if banner is None and (_MENU.search(label := box.label.lower()) or "header" in label):
+            banner = box
+    return banner
 
 
 class _Site:
@@ -96,7 +131,7 @@ def _shown(layout: Layout, tag: str) -> list[tuple[str, Box]]:
         (short_field(" ".join(block.text for block in layout.blocks[box.start : box.end][:5])), box)
         for box in headings[:_MAX_HEADINGS]
     )
-    return [(text.replace("`", ""), box) for text, box in texts if text and _letters(text)]
+    return [(text.replace("`", "").strip(), box) for text, box in texts if text and _letters(text)]
 
 
 def _leading_parts(title: str) -> list[str]:

@@ -3,6 +3,8 @@
     python -m training.manuals --packages
     python -m training.manuals ROOT OUTPUT
 
+With `--further`, both deal with smaller samples of other generators' manuals, in the folder `further`.
+
 ROOT holds the packages, unpacked with `dpkg -x`. OUTPUT gets the folders `train` and `held-out`, in the
 layout that `training.corpus` reads. The reference comes from lxml alone, not from the extractor.
 """
@@ -22,8 +24,6 @@ from lxml.html import HtmlElement
 from training.corpus import words
 
 RANDOM_PAGES = 48
-LONGEST_PAGES = 6
-CONTENTS_PAGES = 6
 MIN_WORDS = 30
 MAX_BYTES = 1_000_000
 
@@ -37,6 +37,7 @@ class Manual:
     navigation: str = ""  # XPath of what, inside the container, is not content
     title: str = ""  # XPath of the page's title, where that is not its first heading
     split: str = "train"
+    drawn: int = RANDOM_PAGES
     always: tuple[str, ...] = ()  # pages that are in every sample
 
 
@@ -209,6 +210,52 @@ MANUALS = (
     ),
 )
 
+
+def _further(name: str, package: str, folder: str, container: str, navigation: str = "") -> Manual:
+    return Manual(name, package, folder, container, navigation, split="further", drawn=16)
+
+
+_CONTENT = "//*[@id='content']"
+
+FURTHER_MANUALS = (
+    _further("mdbook", "rust-doc", "doc/rust-doc/html/reference", "//main"),
+    _further("quickbook", "libboost1.74-doc", "doc/libboost1.74-doc/doc/html", "//body", "//body/table"),
+    _further("odoc", "libcalendar-ocaml-doc", "doc/libcalendar-ocaml/_html", "//body", "//nav"),
+    _further("gi-docgen", "libpango1.0-doc", "doc/libpango1.0-doc/reference/Pango", "//*[@id='main']"),
+    _further("yard", "yard-doc", "doc/yard/doc", _CONTENT, "//pre[@class='lines']"),
+    _further("erlang", "erlang-doc", "doc/erlang-doc/lib/stdlib-4.2", _CONTENT, _classed("footer")),
+    _further(
+        "qdoc",
+        "qtbase5-doc-html",
+        "qt5/doc/qtcore",
+        _classed("mainContent"),
+        _classed("sidebar", "naviNextPrevious"),
+    ),
+    _further("sqlite", "sqlite3-doc", "doc/sqlite3", "//body", "//body/div[@class='nosearch']"),
+    _further("node", "nodejs-doc", "doc/nodejs/api", "//*[@id='apicontent']"),
+    _further(
+        "texi2html", "zsh-doc", "doc/zsh-common/html", "//body", "//table[@class='header'] | //body//font"
+    ),
+    _further("pydoctor", "twisted-doc", "doc/twisted-doc/html/api", "//*[@id='main']"),
+    _further(
+        "sphinx-book",
+        "python-dask-doc",
+        "doc/python-dask-doc/html",
+        "//*[@id='main-content']",
+        _classed("prev-next-area", "prev-next-bottom", "onlyprint"),
+    ),
+    _further("nim", "nim-doc", "doc/nim/html", f"//h1[@class='title'] | {_CONTENT}"),
+    _further("ant", "ant-doc", "doc/ant/manual/Tasks", "//body"),
+    _further(
+        "exim", "exim4-doc-html", "doc/exim4-doc-html/spec_html", "//*[@id='chapter' or @class='chapter']"
+    ),
+    _further("postfix", "postfix-doc", "doc/postfix/html", "//body"),
+    _further("pod", "libapache2-mod-perl2-doc", "doc/libapache2-mod-perl2-doc/docs/2.0", "//body"),
+    _further("tomcat", "tomcat10-docs", "tomcat10-docs/docs", _CONTENT),
+    _further("ldoc", "lua-penlight-dev", "doc/lua-penlight-dev/docs", _CONTENT),
+    _further("asciidoctor", "ccache", "doc/ccache", "//body/div[@id='header' or @id='content']"),
+)
+
 # Search forms, lists of every symbol and highlighted source files are not the manual's text.
 _NOT_TEXT = re.compile(
     r"(^|/)(_modules|_static|src|src-html|class-use)/"
@@ -255,8 +302,9 @@ def read_reference(html: bytes, manual: Manual) -> Reference | None:
 
     def texts(*tags: str) -> list[str]:
         elements = (element for container in containers for element in container.iter(*tags))
-        # lxml can nest the rest of a list inside a term that has no end tag.
-        shown = (_text(element) for element in elements if element.find(".//dt") is None)
+        # lxml can nest the rest of a list inside a term that has no end tag. Code in two `pre` counts once.
+        outer = (element for element in elements if element.tag != "pre" or element.find(".//pre") is None)
+        shown = (_text(element) for element in outer if element.find(".//dt") is None)
         return [text for text in shown if words(text)]
 
     text = "\n".join(_text(container) for container in containers)
@@ -288,7 +336,7 @@ def _text(element: HtmlElement) -> str:
 
 
 def sample_pages(folder: Path, manual: Manual) -> dict[str, Reference]:
-    """A seeded sample by path, with the longest pages and those that are most like a table of contents."""
+    """A seeded sample by path. The longest pages and the most like a table of contents each add an eighth."""
     paths = sorted(
         path.relative_to(folder).as_posix()
         for path in folder.rglob("*.html")
@@ -296,7 +344,7 @@ def sample_pages(folder: Path, manual: Manual) -> dict[str, Reference]:
     )
     paths = [path for path in paths if not _NOT_TEXT.search(path)]
     random.Random(manual.name).shuffle(paths)
-    longest = sorted(paths, key=lambda path: -(folder / path).stat().st_size)[:LONGEST_PAGES]
+    longest = sorted(paths, key=lambda path: -(folder / path).stat().st_size)[: manual.drawn // 8]
 
     def readable(candidates: list[str]) -> dict[str, Reference]:
         references = {path: read_reference((folder / path).read_bytes(), manual) for path in candidates}
@@ -304,9 +352,9 @@ def sample_pages(folder: Path, manual: Manual) -> dict[str, Reference]:
             path: found for path, found in references.items() if found and len(words(found.text)) >= MIN_WORDS
         }
 
-    pool = readable(paths[: 3 * RANDOM_PAGES])
-    drawn, rest = list(pool)[:RANDOM_PAGES], list(pool)[RANDOM_PAGES:]
-    contents = sorted(rest, key=lambda path: -pool[path].link_share)[:CONTENTS_PAGES]
+    pool = readable(paths[: 3 * manual.drawn])
+    drawn, rest = list(pool)[: manual.drawn], list(pool)[manual.drawn :]
+    contents = sorted(rest, key=lambda path: -pool[path].link_share)[: manual.drawn // 8]
     return {path: pool[path] for path in drawn + contents} | readable([*longest, *manual.always])
 
 
@@ -341,16 +389,18 @@ def main() -> None:
     parser.add_argument("root", type=Path, nargs="?")
     parser.add_argument("output", type=Path, nargs="?")
     parser.add_argument("--packages", action="store_true", help="print the names of the Debian packages")
+    parser.add_argument("--further", action="store_true", help="the manuals of other generators")
     options = parser.parse_args()
+    manuals = FURTHER_MANUALS if options.further else MANUALS
     if options.packages:
-        print(*(manual.package for manual in MANUALS))
+        print(*(manual.package for manual in manuals))
         return
     if not options.output:
         parser.error("give ROOT and OUTPUT")
     shared = options.root / "usr/share"
-    if missing := [manual.package for manual in MANUALS if not (shared / manual.folder).is_dir()]:
+    if missing := [manual.package for manual in manuals if not (shared / manual.folder).is_dir()]:
         raise SystemExit(f"Not unpacked in {options.root}: {' '.join(missing)}")
-    for manual in MANUALS:
+    for manual in manuals:
         folder = shared / manual.folder
         pages = sample_pages(folder, manual)
         for path, reference in pages.items():

@@ -35,4 +35,5 @@ def enforce_markup(content: bytes | str) -> None:
     # An element takes at least three bytes, so most pages need no counting.
     if len(content) > 3 * MAX_ELEMENTS:
         markup = content.encode(errors="ignore") if isinstance(content, str) else content
-        enforce(markup.count(b"<") - markup.count(b"</"), MAX_ELEMENTS, "elements")
+        if (tags := markup.count(b"<")) > MAX_ELEMENTS:
+            enforce(tags - markup.count(b"</"), MAX_ELEMENTS, "elements")

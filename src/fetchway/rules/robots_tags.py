@@ -14,6 +14,7 @@ _MEANINGS = {"noindex": ("noindex",), "nofollow": ("nofollow",), "none": ("noind
 # Before any other colon stands a crawler's name.
 _TAKES_VALUE = ("max-snippet", "max-image-preview", "max-video-preview", "unavailable_after")
 _AGENT = re.compile(r"[a-z][a-z0-9_-]{0,39}")
+_MAY_FORBID = re.compile("[Nn][Oo](?i:index|follow|ne)")
 _LONGEST = 2000
 _MOST = 40
 
@@ -28,7 +29,7 @@ def from_meta(named: Iterable[tuple[str, str]]) -> str:
     return joined(
         tag
         for agent, content in agents
-        if _AGENT.fullmatch(agent)
+        if _MAY_FORBID.search(content) and _AGENT.fullmatch(agent)
         for tag in _tags("" if agent == "robots" else agent, content)
     )
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice, takewhile
 
 from turbohtml import Element, Node, Text
@@ -126,8 +127,14 @@ def mark_numbered_lines(element: Element) -> None:
 
 
 def _is_gutter(element: Element) -> bool:
-    marks = f"{element.attr('class', '')} {element.attr('style', '')}"
-    return _GUTTER.search(marks) is not None and _ONLY_NUMBERS.fullmatch(element.text) is not None
+    is_named = _names_gutter(element.attr("class") or "", element.attr("style") or "")
+    return is_named and _ONLY_NUMBERS.fullmatch(element.text) is not None
+
+
+@lru_cache(maxsize=256)
+def _names_gutter(classes: str, style: str) -> bool:
+    """A highlighter gives thousands of spans the same few names."""
+    return _GUTTER.search(f"{classes} {style}") is not None
 
 
 def _stands_in_gutter(element: Element, numbers: str) -> bool:

@@ -1,6 +1,7 @@
 """Writes the chosen blocks as Markdown."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from fetchway.extraction import markup
 from fetchway.extraction.cleaning import clean
@@ -11,31 +12,54 @@ _MAX_NESTING = 10
 _MAX_HEADING_LENGTH = 300
 _MAX_ANCHORS = 1000
 _MAX_ANCHOR_LENGTH = 120
+_SHAPING_TAGS = frozenset({"li", "blockquote", *HEADING_LEVELS})
+
+
+class Nesting(NamedTuple):
+    """What a layout's blocks stand in. The kept and the left-out text are both written from it."""
+
+    layout: Layout
+    # For each box: the list items and quotes around it, and the heading that it is part of.
+    contexts: list[tuple[tuple[int, ...], int]]
+    item_markers: dict[int, str]
+
+    @classmethod
+    def of(cls, layout: Layout) -> "Nesting":
+        contexts: list[tuple[tuple[int, ...], int]] = [((), 0)]
+        for index, box in enumerate(layout.boxes[1:], 1):
+            context = contexts[box.parent]
+            if box.tag in _SHAPING_TAGS and box.start < box.end:
+                frames, heading = context
+                if box.tag in HEADING_LEVELS:
+                    context = (frames, index)
+                elif len(frames) < _MAX_NESTING and (
+                    box.tag == "blockquote" or not (is_card(layout, index) or _is_note(layout, index))
+                ):
+                    context = ((*frames, index), heading)
+            contexts.append(context)
+        return cls(layout, contexts, lists.item_markers(layout))
 
 
 def write(layout: Layout, chosen: Iterable[int]) -> tuple[str, dict[str, int]]:
     """The text of the chosen blocks, and the offsets of their anchors."""
-    return write_with_offsets(layout, chosen)[:2]
+    return write_with_offsets(Nesting.of(layout), chosen)[:2]
 
 
-def write_with_offsets(layout: Layout, chosen: Iterable[int]) -> tuple[str, dict[str, int], dict[int, int]]:
+def write_with_offsets(nesting: Nesting, chosen: Iterable[int]) -> tuple[str, dict[str, int], dict[int, int]]:
     """As `write`, and where each block starts."""
-    writer = _Writer(layout)
+    writer = _Writer(nesting)
     for index in chosen:
         writer.add(index)
-    return "".join(writer.pieces), _anchors(layout, writer.offsets), writer.offsets
+    return "".join(writer.pieces), _anchors(nesting.layout, writer.offsets), writer.offsets
 
 
 class _Writer:
-    def __init__(self, layout: Layout) -> None:
-        self.layout = layout
+    def __init__(self, nesting: Nesting) -> None:
+        self.layout, self.contexts, self.numbers = nesting
         self.pieces: list[str] = []
         self.length = 0
         self.offsets: dict[int, int] = {}
-        # For each box met so far: the list items and quotes around it, and the heading that it is part of.
-        self.contexts: dict[int, tuple[tuple[int, ...], int]] = {0: ((), 0)}
         self.indents: dict[int, str] = {}
-        self.numbers = lists.item_markers(layout)
         self.self_numbered: dict[int, bool] = {}
         self.last_frames: tuple[int, ...] = ()
         self.last_heading = 0
@@ -46,7 +70,7 @@ class _Writer:
         text = clean(block.markdown).strip()
         if not text:
             return
-        frames, heading = self._context(block.box)
+        frames, heading = self.contexts[block.box]
         tag = self.layout.boxes[block.box].tag
         if frames and frames[-1] in self.numbers and frames[-1] not in self.indents:
             text = text if heading else self._without_marker(text, frames[-1])
@@ -80,28 +104,14 @@ class _Writer:
         self.pieces += (separator, text)
         self.length += len(separator) + len(text)
 
-    def _context(self, index: int) -> tuple[tuple[int, ...], int]:
-        boxes, unknown = self.layout.boxes, []
-        while index not in self.contexts:
-            unknown.append(index)
-            index = boxes[index].parent
-        frames, heading = self.contexts[index]
-        for index in reversed(unknown):
-            tag = boxes[index].tag
-            if tag in HEADING_LEVELS:
-                heading = index
-            elif len(frames) < _MAX_NESTING and (
-                tag == "blockquote"
-                or (tag == "li" and not (is_card(self.layout, index) or _is_note(self.layout, index)))
-            ):
-                frames = (*frames, index)
-            self.contexts[index] = (frames, heading)
-        return frames, heading
-
     def _separator(self, frames: tuple[int, ...], tag: str) -> str:
         if not frames or not self.last_frames:
             return "\n" if tag == "dd" and self.last_tag == "dt" else "\n\n"
         boxes = self.layout.boxes
+        if len(frames) == len(self.last_frames) == 1 and frames != self.last_frames:
+            item, last = boxes[frames[0]], boxes[self.last_frames[0]]
+            if item.tag == "li" and item.parent == last.parent:
+                return "\n"
         shared = [new for new, old in zip(frames, self.last_frames, strict=False) if new == old]
         entered = frames[len(shared) :]
         if entered and boxes[entered[0]].tag == "li":

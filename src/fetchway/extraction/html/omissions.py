@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from fetchway.extraction.html.layout import HEADING_LEVELS, Block, Layout
-from fetchway.extraction.html.markdown import write_with_offsets
+from fetchway.extraction.html.markdown import Nesting, write_with_offsets
 from fetchway.extraction.html.terms import term_landmarks
 from fetchway.reading.repeats import phrases_of
 from fetchway.reading.structure import LeftOut, Run, Structure
@@ -26,15 +26,16 @@ class Omissions(NamedTuple):
     prose_length: int = 0
 
 
-def find_omissions(layout: Layout, text: str, offsets: dict[int, int], furniture: str) -> Omissions:
+def find_omissions(nesting: Nesting, text: str, offsets: dict[int, int], furniture: str) -> Omissions:
     """`offsets` says where the kept blocks are in `text`. A text from elsewhere has none, and is compared."""
+    layout = nesting.layout
     kept: Collection[int] = offsets
     if not offsets:
         phrases = _phrases_in(text)
         kept = {index for index, block in enumerate(layout.blocks) if _is_among(block.text, phrases)}
         furniture = "\n".join(line for line in furniture.split("\n") if not _is_among(line, phrases))
     dropped = [index for index in range(len(layout.blocks)) if index not in kept]
-    written, anchors, starts = write_with_offsets(layout, dropped) if dropped else ("", {}, {})
+    written, anchors, starts = write_with_offsets(nesting, dropped) if dropped else ("", {}, {})
     whole = "\n\n".join(filter(None, (written, furniture)))
     if not whole:
         return Omissions()

@@ -9,7 +9,7 @@ from fetchway.extraction.extracted import Extracted, Options
 from fetchway.extraction.html import challenge, metadata, products
 from fetchway.extraction.html.credits import find_credits
 from fetchway.extraction.html.frames import resolve_addresses
-from fetchway.extraction.html.markdown import write_with_offsets
+from fetchway.extraction.html.markdown import Nesting, write_with_offsets
 from fetchway.extraction.html.omissions import find_omissions
 from fetchway.extraction.html.page import VisiblePage, visible_page
 from fetchway.extraction.html.parsing import parse
@@ -28,7 +28,8 @@ def read_html(content: bytes | str, content_type: str | None, options: Options, 
     metas = [(meta.attr("name") or "", meta.attr("content") or "") for meta in document.iter_elements("meta")]
     resolve_addresses(document, base)
     page = visible_page(document, full=options.full, resolve=urls.resolver(base) if options.links else None)
-    written, anchors, offsets = _content(page, options, base, select)
+    nesting = Nesting.of(page.layout)
+    written, anchors, offsets = _content(page, nesting, options, base, select)
     # Rarely needed, so it is cheaper to parse again than to keep every page's scripts at hand.
     source = partial(parse, content, content_type)
     if target := redirect_target(source, base, page.layout):
@@ -53,24 +54,24 @@ def read_html(content: bytes | str, content_type: str | None, options: Options, 
     )
     if options.full:
         return extracted
-    omissions = find_omissions(page.layout, text, offsets, page.furniture.text(page.body))
+    omissions = find_omissions(nesting, text, offsets, page.furniture.text(page.body))
     return replace(
         extracted, left_out=omissions.left_out, omitted=omissions.length, omitted_prose=omissions.prose_length
     )
 
 
 def _content(
-    page: VisiblePage, options: Options, base: str, select: Select
+    page: VisiblePage, nesting: Nesting, options: Options, base: str, select: Select
 ) -> tuple[str, dict[str, int], dict[int, int]]:
     """The text, and where its anchors and its blocks start."""
     if options.full:
-        return write_with_offsets(page.layout, range(len(page.layout.blocks)))
+        return write_with_offsets(nesting, range(len(page.layout.blocks)))
     if options.extractor == "trafilatura":
         from fetchway.extraction.html.with_trafilatura import main_text
 
         if text := main_text(page.body, links_from=base if options.links else None):
             return text, {}, {}
-    return write_with_offsets(page.layout, select(page))
+    return write_with_offsets(nesting, select(page))
 
 
 def linked_from_html(content: bytes, content_type: str | None, url: str) -> list[str | None]:

@@ -51,7 +51,7 @@ _PIXELS = re.compile(r"(-?\d{1,3})px")
 _PLAIN_COLOUR = re.compile(r"[#\w]+")
 _WHITES = frozenset({"white", "#fff", "#ffffff", "rgb(255,255,255)"})
 
-_MAY_HIDE = re.compile(r"none|hidden|transparent|(?:size|font|opacity): ?[01.]|-\d{3}|9999|clip")
+_MAY_HIDE = re.compile(r"none|hidden|transparent|size: ?[01.]|font: ?[01.]|opacity: ?[01.]|-\d{3}|9999|clip")
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
 _FOR_EVERY_SCREEN = re.compile(r"@media (?:only )?(?:screen|all) ?\{")
 _UNCONDITIONAL = re.compile(rf"{_FOR_EVERY_SCREEN.pattern}|@layer")
@@ -166,20 +166,31 @@ def hiding_selectors(sheets: Iterable[str]) -> list[str]:
         if len(sheet) > min(room, _MAX_SHEET_LENGTH):
             continue
         room -= len(sheet)
-        depth = 0
-        # Split here because turbohtml's StyleSheet skips @media and nested rules, which may show an element
-        # again, and tinycss2 takes ten times as long.
-        for rule in _FOR_EVERY_SCREEN.sub("", _COMMENT.sub("", sheet)).split("}"):
-            *conditions, declarations = rule.split("{")
-            depth = max(depth + len(conditions) - 1, 0)
-            if not conditions:
-                continue
-            selectors = conditions[-1].rpartition(";")[2]
-            if not _MAY_HIDE.search(declarations) or not hides(declarations[:_MAX_DECLARATIONS_LENGTH]):
-                showing += [selectors] if _SHOWS.search(declarations) else []
-            elif depth == 0:
-                for selector in selectors.split(","):
-                    if simple := _SIMPLE_SELECTOR.fullmatch(selector.strip()):
-                        hidden[simple[0]] = simple[1].rstrip("]")
+        hides_here, shows_here = _hidden_and_shown(sheet)
+        hidden.update(hides_here)
+        showing.append(shows_here)
     shown = set(_NAME.findall(" ".join(showing))) if hidden else set()
     return [selector for selector, name in hidden.items() if name not in shown][:_MAX_SELECTORS]
+
+
+@lru_cache(maxsize=64)
+def _hidden_and_shown(sheet: str) -> tuple[dict[str, str], str]:
+    """Each hiding selector with its last name, and the selectors that may show. A site repeats its sheets."""
+    hidden: dict[str, str] = {}
+    showing = []
+    depth = 0
+    # Split here because turbohtml's StyleSheet skips @media and nested rules, which may show an element
+    # again, and tinycss2 takes ten times as long.
+    for rule in _FOR_EVERY_SCREEN.sub("", _COMMENT.sub("", sheet)).split("}"):
+        depth = max(depth + rule.count("{") - 1, 0)
+        conditions, opening, declarations = rule.rpartition("{")
+        if not opening:
+            continue
+        selectors = conditions.rpartition("{")[2].rpartition(";")[2]
+        if not _MAY_HIDE.search(declarations) or not hides(declarations[:_MAX_DECLARATIONS_LENGTH]):
+            showing += [selectors] if _SHOWS.search(declarations) else []
+        elif depth == 0:
+            for selector in selectors.split(","):
+                if simple := _SIMPLE_SELECTOR.fullmatch(selector.strip()):
+                    hidden[simple[0]] = simple[1].rstrip("]")
+    return hidden, " ".join(showing)

@@ -26,11 +26,12 @@ _HIDING_CLASSES = frozenset(
 _SHOWN_ON_WIDE_SCREENS = re.compile(
     r":!?(?:block|flex|grid|inline|table|contents|visible)|\bd-(?:sm|md|lg|xl)-(?!none)"
 )
+# Searched in lower case, and with no look-behind in front, which is several times quicker.
 _OPENABLE = re.compile(
-    r"(?<![a-z])tab(?!le)|accordi|collaps|faq|answer|toggle|spoiler|expand|pane\b|more-?(?:text|content)|slide|carousel",
-    re.IGNORECASE,
+    r"tab(?<![a-z]tab)(?!le)|accordi|collaps|faq|answer|toggle|spoiler|expand|pane\b|more-?(?:text|content)"
+    r"|slide|carousel"
 )
-_OPENABLE_GROUP = re.compile(r"(?<![a-z])tab(?!le)|accordi|faq|spoiler", re.IGNORECASE)
+_OPENABLE_GROUP = re.compile(r"tab(?<![a-z]tab)(?!le)|accordi|faq|spoiler")
 _TARGET_ATTRIBUTES = ("aria-controls", "data-target", "data-bs-target", "data-tab", "popovertarget", "href")
 _QUOTED_NAME = re.compile(r"""['"]#?([\w-]+)['"]""")
 _ONE_CLASS = re.compile(r"\.[\w-]+")
@@ -146,14 +147,14 @@ class _Controls:
 
     @cached_property
     def _targets(self) -> set[str]:
-        targets = set()
+        targets: list[str] = []
         for control in self._body.select(
             "[aria-controls],[data-target],[data-bs-target],[data-tab],[popovertarget],[onclick],a[href^='#']"
         ):
-            targets.update(_QUOTED_NAME.findall(control.attr("onclick") or ""))
-            for name in _TARGET_ATTRIBUTES:
-                targets.update((control.attr(name) or "").replace("#", "").split())
-        return targets
+            if script := control.attr("onclick"):
+                targets += _QUOTED_NAME.findall(script)
+            targets += filter(None, map(control.attr, _TARGET_ATTRIBUTES))
+        return set(" ".join(targets).replace("#", "").split())
 
     def can_reveal(self, element: Element) -> bool:
         classes, name = element.attr("class") or "", element.attr("id") or ""
@@ -163,7 +164,7 @@ class _Controls:
             return True
         if (style := styles.declared_on(element)) and styles.conceals(style):
             return False
-        if _OPENABLE.search(f"{classes} {name}") or (name and name in self._targets):
+        if _OPENABLE.search(f"{classes} {name}".lower()) or (name and name in self._targets):
             return True
         before, after = _neighbour(element.previous_siblings), _neighbour(element.next_siblings)
         if before is not None and _opens_its_neighbour(before, element, after):
@@ -172,7 +173,11 @@ class _Controls:
             # An aside in a panel's text, not a panel.
             return False
         parent = element.parent
-        return isinstance(parent, Element) and bool(_OPENABLE_GROUP.search(parent.attr("class") or ""))
+        return isinstance(parent, Element) and bool(_OPENABLE_GROUP.search(_classes(parent)))
+
+
+def _classes(element: Element) -> str:
+    return (element.attr("class") or "").lower()
 
 
 def _neighbour(siblings: Iterable[Node]) -> Element | None:
@@ -192,7 +197,7 @@ def _opens_its_neighbour(label: Element, panel: Element, after: Element | None) 
         return True
     if label.tag not in ("button", "h2", "h3", "h4", "h5"):
         return False
-    if panel.attr("x-show") is not None or _OPENABLE.search(label.attr("class") or ""):
+    if panel.attr("x-show") is not None or _OPENABLE.search(_classes(label)):
         return True
     # A question whose answer is in plain view opens nothing.
     return _is_question(label) and not (after is not None and _is_prose(after))

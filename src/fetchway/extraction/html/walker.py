@@ -79,27 +79,38 @@ class _Walker:
                         continue
                     if (role := self._special_role(node, tag)) == _SKIPPED:
                         continue
-                if name := node.attr("id", ""):
+                if name := node.attr("id") or "":
                     anchors.append((name, len(blocks) + (role == _BOX and bool(pieces))))
                 if role == _BOX:
                     if pieces:
                         self._end_block()
                     draft.opener = ""
+                    if not (name or len(node) or tag in _EMPTY_BUT_NEEDED):
+                        after_element = True
+                        continue
                     parent, self.box = self.box, len(boxes)
-                    boxes.append(Box(node, tag, parent, len(blocks)))
+                    boxes.append(Box(node, tag, parent, len(blocks), 0, name))
                     if name in awaited_notes:
                         draft.start_note(name)
                 else:
                     if name in awaited_notes:
                         draft.start_note(name)
                     if not pieces:
-                        draft.opener = f"{tag} {node.attr('class', '')}"
+                        draft.opener = f"{tag} {node.attr('class') or ''}"
                     elif after_element and not self._is_in_signature():
                         pieces.append(" " if tag in _ALWAYS_APART else inline.SEAM)
                     if role == _LINK:
                         role = self._open_link(node)
-                if role == _INLINE and not len(node):
-                    continue
+                    children = len(node)
+                    if role == _INLINE and not children:
+                        continue
+                    if role <= _LINK and children == 1 and type(child := node[0]) is Text:
+                        if not (text := child.data).isspace() or pieces:
+                            pieces.append(text)
+                        if role == _LINK:
+                            draft.close_link()
+                        after_element = True
+                        continue
                 stack.append((nodes, role, tag, len(pieces), len(blocks)))
                 nodes = iter(node)
                 after_element = False
@@ -189,9 +200,10 @@ class _Walker:
         if len(layout.blocks) > box.start:
             if box.tag == "table":
                 fold_table(layout, index)
+            # Until now the label has held only the id.
             attr = box.element.attr
             box.label = (
-                f"{box.tag} {attr('role') or attr('itemprop', '')} {attr('id', '')} {attr('class', '')}"
+                f"{box.tag} {attr('role') or attr('itemprop') or ''} {box.label} {attr('class') or ''}"
             )
         elif box.tag not in _EMPTY_BUT_NEEDED:
             del layout.boxes[index:]

@@ -469,3 +469,19 @@ def test_icons_in_manuals(html, wanted):
 )
 def test_marks_that_a_style_sheet_draws_keep_words_apart(html, wanted):
     assert_converts(html, wanted)
+
+
+@cases(
+    ("<p>Call <code><code>tide</code>.<code><a href='#r'>read</a></code></code>.</p>", "Call `tide.read`."),
+    (
+        "<table><tr><td><pre>\n\n9\n10</pre><td><pre>def read\nend</pre></table>",
+        "```\ndef read\nend\n```",
+    ),
+    ("<pre>9\n10</pre>", "```\n9\n10\n```"),
+    (
+        "<h3>gauge() =<br>" + "| {depth, integer()}<br>" * 20 + "</h3>",
+        "### gauge() =\n\n" + "\n".join(["| {depth, integer()}"] * 20),
+    ),
+)
+def test_declarations_and_excerpts_of_reference_manuals(html, wanted):
+    assert_converts(html, wanted)

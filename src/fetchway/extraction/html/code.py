@@ -68,7 +68,7 @@ def is_code_table(table: Element) -> bool:
     if not cell.text.strip().isdecimal() or table.select_one("table, thead") is not None:
         return False
     rows = [row.select("td, th") for row in table.iter_elements("tr")]
-    if any(len(row) != 2 for row in rows) or not _count_up([row[0] for row in rows]):
+    if any(len(row) != 2 for row in rows) or not _are_line_numbers([row[0] for row in rows]):
         return False
     return _are_lines_of_code(table, [row[1] for row in rows if row[1].text.strip()])
 
@@ -87,9 +87,12 @@ def _are_lines_of_code(table: Element, cells: list[Element]) -> bool:
     return 2 * sum(_LOOKS_LIKE_CODE.search(cell.text) is not None for cell in cells) >= len(cells)
 
 
-def _count_up(cells: list[Element]) -> bool:
-    numbers = [cell.text.strip() for cell in cells]
-    if len(numbers) < 2 or not all(number.isdecimal() and len(number) < 8 for number in numbers):
+def _are_line_numbers(cells: list[Element]) -> bool:
+    return len(cells) > 1 and _count_up([cell.text.strip() for cell in cells])
+
+
+def _count_up(numbers: list[str]) -> bool:
+    if not all(number.isdecimal() and len(number) < 8 for number in numbers):
         return False
     return all(int(number) == line for line, number in enumerate(numbers, int(numbers[0])))
 
@@ -102,7 +105,7 @@ def _unnamed_gutter(element: Element) -> set[Element]:
     for row in islice(takewhile(lambda holder: holder != element, first.ancestors), 1, 4):
         rows = [node for node in row.parent or () if isinstance(node, Element) and node.tag != "br"]
         cells = [cell for one in rows if (cell := next(one.iter_elements(), None)) is not None]
-        if len(cells) == len(rows) and _count_up(cells) and not cells[0].matches(_NUMBER_TOKEN):
+        if len(cells) == len(rows) and _are_line_numbers(cells) and not cells[0].matches(_NUMBER_TOKEN):
             return set(cells)
     return _bare_numbers(first.parent, element)
 
@@ -116,7 +119,11 @@ def _bare_numbers(first: Node | None, listing: Element) -> set[Element]:
         before = node.previous_sibling
         if isinstance(node, Element) and isinstance(before, Text) and before.data.endswith("\n"):
             cells.append(node)
-    return set(cells) if len(cells) == listing.text.strip().count("\n") + 1 and _count_up(cells) else set()
+    return (
+        set(cells)
+        if len(cells) == listing.text.strip().count("\n") + 1 and _are_line_numbers(cells)
+        else set()
+    )
 
 
 def mark_numbered_lines(element: Element) -> None:
@@ -139,8 +146,13 @@ def _names_gutter(classes: str, style: str) -> bool:
 
 def _stands_in_gutter(element: Element, numbers: str) -> bool:
     holders = [holder for holder in (element, *islice(element.ancestors, 2)) if isinstance(holder, Element)]
-    counts_lines = all(number == str(line) for line, number in enumerate(numbers.split(), 1))
-    return any(_is_gutter(holder) or (counts_lines and holder.tag == "td") for holder in holders)
+    if any(map(_is_gutter, holders)):
+        return True
+    cell, lines = next((holder for holder in holders if holder.tag == "td"), None), numbers.split()
+    if cell is None or not _count_up(lines):
+        return False
+    # An excerpt's numbers start anywhere, but then so could a program's output.
+    return lines[0] == "1" or (len(lines) > 1 and cell.matches(":first-child:has(+ td pre)"))
 
 
 def _copied_text(element: Element) -> str:

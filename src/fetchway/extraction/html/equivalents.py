@@ -103,16 +103,9 @@ def _name_icon(cell: Element) -> None:
         icon.replace_with(Text(name))
 
 
-def _write_drawing(drawing: Element) -> None:
-    if next(drawing.iter_elements(("text", "foreignobject")), None) is None:
-        icons.write_icon(drawing)
-    else:
-        pictures.write_labels(drawing)
-
-
 _WRITERS = {
     "td": _name_icon,
-    "svg": _write_drawing,
+    "svg": pictures.write_labels,
     "i": icons.write_icon,
     "button": icons.write_icon,
     "progress": controls.write_gauge,

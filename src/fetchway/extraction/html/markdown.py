@@ -78,8 +78,15 @@ class _Writer:
                 return
         if block.preformatted:
             heading = 0
-        elif heading and len(block.text) <= _MAX_HEADING_LENGTH:
-            text = text.replace("\n", " ")
+        elif heading and (
+            len(block.text) <= _MAX_HEADING_LENGTH or 0 < text.find("\n") <= _MAX_HEADING_LENGTH
+        ):
+            if len(block.text) <= _MAX_HEADING_LENGTH:
+                text = text.replace("\n", " ")
+            else:
+                # A long declaration is headed by its first line.
+                title, _, rest = text.partition("\n")
+                text = f"{title}\n\n{markup.paragraph(rest)}"
             if heading == self.last_heading:
                 self._append(" ", text, index)
                 return

@@ -6,10 +6,10 @@ from itertools import islice
 from turbohtml import Element, Node, Text
 
 from fetchway.extraction.cleaning import one_line
+from fetchway.extraction.html.icons import write_icon
 
 _MAX_ALT_LENGTH = 400
 _MAX_EMOJI_LENGTH = 8
-_MAX_ICON_NAME_LENGTH = 40
 _MIN_DESCRIPTION_WORDS = 4
 # On a page with more, a picture that stands alone is most often a stock photograph or a teaser.
 _FEW_PICTURES = 6
@@ -99,24 +99,10 @@ def _is_repeated(name: str, parent: Element) -> bool:
     return any(start in " ".join(islice(holder.stripped_strings, 12)).lower() for holder in holders)
 
 
-def write_icon_name(icon: Element) -> None:
-    """An icon in the middle of a sentence stands for a word, as in "Press the gear to go on"."""
-    name = one_line(icon.attr("aria-label") or "")
-    if not 0 < len(name) <= _MAX_ICON_NAME_LENGTH or (icon.tag != "svg" and icon.text.strip()):
-        return
-    before, after = icon.previous_sibling, icon.next_sibling
-    if not (isinstance(before, Text) and isinstance(after, Text) and before.data.strip()):
-        return
-    is_repeated = name.lower() in f"{before.data[-100:]} {after.data[:100]}".lower()
-    if after.data.strip() and not (is_repeated or _DECORATION.search(name) or icon.matches(_DECORATIVE)):
-        icon.tag = "span"
-        icon.text = " " * before.data[-1].isalnum() + name + " " * after.data[0].isalnum()
-
-
 def write_labels(drawing: Element) -> None:
     """Turn a diagram into its labels, one on each line. An icon stays an `svg`, and is removed later."""
     if next(drawing.iter_elements(_LABELS), None) is None:
-        write_icon_name(drawing)
+        write_icon(drawing)
         return
     if drawing.attr("aria-hidden") == "true" or drawing.closest(_NO_DIAGRAM) is not None:
         return

@@ -32,6 +32,7 @@ _SIGNATURE = (
     ".sig, dt[id], .memname, .memItemLeft, .memItemRight, .paramtype, .paramname, .code-header, "
     "[class*=signature], .def-line, .funcsynopsis *"
 )
+_IN_CODE = "code > *, code > * > *, tt > *, samp > *"
 _DISCLOSURE = re.compile("accordion|faq|question|collaps", re.IGNORECASE)
 
 
@@ -153,7 +154,7 @@ class _Walker:
                 return self._add_code(element)
             # Older Sphinx sets each part of a dotted name as code of its own.
             is_name = "desc" in (element.attr("class") or "") and self._is_in_signature()
-            return _INLINE if is_name else _DECORATED
+            return _INLINE if is_name or element.matches(_IN_CODE) else _DECORATED
         if tag in ("pre", "xmp", "listing"):
             return self._add_code(element)
         if tag == "table":

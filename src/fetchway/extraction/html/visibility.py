@@ -218,7 +218,9 @@ def _fill_templates(body: Element) -> None:
             slots.pop(f"{found[1]}B:{found[2]}", None) or slots.pop(f"{found[1]}P:{found[2]}", None)
         )
         if slot and slot.parent and segment.parent and segment not in slot.ancestors:
-            _remove_placeholder(slot)
+            # Only a boundary has a notice. After a mere part come the other parts of its boundary.
+            if "B:" in (slot.attr("id") or ""):
+                _remove_placeholder(slot)
             slot.replace_with(*segment)
 
 

@@ -11,6 +11,9 @@ from fetchway.extraction.html.styles import hides
         "display:none !important;display:block",
         "display:none;display:nonsense",
         "color:#fff !important;background:white",
+        "color:navy;background-color:navy",
+        "color:currentcolor;background:currentcolor",
+        "color:transparent;background:transparent",
         "position:absolute;left:-300px;width:200px",
     ],
 )
@@ -26,6 +29,11 @@ def test_hidden(style):
         "font-size:0;font-size:1rem",
         "background:url(data:text/plain;display:none)",
         "content:';display:none'",
+        "color:inherit;background:inherit",
+        "color:initial;background-color:initial",
+        "color:unset;background:unset",
+        "color:none;background:none",
+        "color:transparent;background-color:transparent;background-image:url(a.png);background-clip:text",
         "position:absolute;left:-100px;width:200px",
     ],
 )

@@ -44,11 +44,14 @@ _NO_ROOM = _patterns(("height width max-height max-width", f"{_ZERO}|1px"))
 _TRANSPARENT = _patterns(
     ("opacity", rf"{_ZERO}|0?\.0[0-4]"), ("color", r"transparent|(?:rgb|hsl)a\((?:[\d.%]+,){3}0\)")
 )
+_PAINTED_TEXT = _patterns(("background-clip -webkit-background-clip", "text"))
 _ANIMATED_OR_PAINTED = re.compile("transform|transition|animation|will-change|filter|background-clip")
 # Every way to hide has one of these, so a style with none is not parsed.
 _WORTH_PARSING = re.compile(r"none|hidden|collapse|font|-\d{3}|9999|\d{5}|vw|scale|clip|opacity|color")
 _PIXELS = re.compile(r"(-?\d{1,3})px")
 _PLAIN_COLOUR = re.compile(r"[#\w]+")
+# As a background, each of these means something other than the colour that it gives to text.
+_NO_COLOURS = frozenset({"none", "inherit", "initial", "unset", "revert", "auto"})
 _WHITES = frozenset({"white", "#fff", "#ffffff", "rgb(255,255,255)"})
 
 _MAY_HIDE = re.compile(r"none|hidden|transparent|size: ?[01.]|font: ?[01.]|opacity: ?[01.]|-\d{3}|9999|clip")
@@ -129,6 +132,8 @@ def _has_its_background_colour(style: dict[str, str]) -> bool:
     backgrounds = {style.get("background"), style.get("background-color")}
     if colour in _WHITES:
         return not backgrounds.isdisjoint(_WHITES)
+    if colour in _NO_COLOURS or (colour == "transparent" and _has(style, _PAINTED_TEXT)):
+        return False
     return colour in backgrounds and _PLAIN_COLOUR.fullmatch(colour) is not None
 
 

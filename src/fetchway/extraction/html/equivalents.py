@@ -33,9 +33,10 @@ _TICK_OR_CROSS = re.compile(
 )
 
 
-def write_equivalents(body: Element) -> None:
+def write_equivalents(body: Element) -> list[Element]:
+    """Returns the closed panels with nothing in them, which are met on the way."""
     elements = body.select(_UNCOMMON)
-    images, custom = [], []
+    images, custom, empty_panels = [], [], []
     for element in elements:
         if write := _WRITERS.get(tag := element.tag):
             if element.parent is not None:
@@ -72,6 +73,9 @@ def write_equivalents(body: Element) -> None:
             element.tag = "pre"
         elif role in _TABLE_ROLES and element.closest("[role=table]") is not None:
             element.tag = _TABLE_ROLES[role]
+        elif role == "region" and not len(element) and element.matches("[hidden], [aria-labelledby]"):
+            empty_panels.append(element)
+    return empty_panels
 
 
 def _unscramble(element: Element, scrambled: str) -> None:

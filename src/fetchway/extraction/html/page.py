@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from turbohtml import Document, Element
 
+from fetchway.extraction.html.answers import Answers
 from fetchway.extraction.html.equivalents import write_equivalents
 from fetchway.extraction.html.formulas import write_formulas
 from fetchway.extraction.html.frames import inline_source
@@ -36,6 +37,8 @@ class VisiblePage:
     body: Element
     layout: Layout
     furniture: Furniture
+    # The lines that stand for text which is not in the markup.
+    notices: list[Element]
 
 
 def visible_page(document: Document, *, full: bool = False, resolve: Resolver | None = None) -> VisiblePage:
@@ -45,15 +48,19 @@ def visible_page(document: Document, *, full: bool = False, resolve: Resolver | 
     removed = [] if full else _remove_furniture(body)
     _open_inline_frames(body)
     write_formulas(body)
-    write_equivalents(body)
+    empty_panels = write_equivalents(body)
     hiding_selectors = apply_sheets(document, body)
     withheld = withhold_hidden(body, hiding_selectors)
+    answers = Answers(metadata, body, hiding_selectors)
+    notices = answers.fill_panels(empty_panels)
     layout = walk(body, full=full, resolve=resolve)
     if content := withheld_content(withheld, layout):
         clear_loading_notice(layout)
         restore(content, withheld)
         layout = walk(body, full=full, resolve=resolve)
-    return VisiblePage(metadata, body, layout, Furniture(removed, hiding_selectors))
+    if answers.fill_gaps(layout):
+        layout = walk(body, full=full, resolve=resolve)
+    return VisiblePage(metadata, body, layout, Furniture(removed, hiding_selectors), notices)
 
 
 def _open_inline_frames(body: Element, depth: int = 1) -> None:

@@ -7,6 +7,7 @@ from functools import partial
 from fetchway.extraction import media, urls
 from fetchway.extraction.extracted import Extracted, Options
 from fetchway.extraction.html import challenge, metadata, products
+from fetchway.extraction.html.answers import with_notices
 from fetchway.extraction.html.credits import find_credits
 from fetchway.extraction.html.frames import resolve_addresses
 from fetchway.extraction.html.markdown import Nesting, write_with_offsets
@@ -71,7 +72,7 @@ def _content(
 
         if text := main_text(page.body, links_from=base if options.links else None):
             return text, {}, {}
-    return write_with_offsets(nesting, select(page))
+    return write_with_offsets(nesting, with_notices(select(page), page.layout, page.notices))
 
 
 def linked_from_html(content: bytes, content_type: str | None, url: str) -> list[str | None]:

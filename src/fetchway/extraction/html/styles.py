@@ -8,6 +8,8 @@ from itertools import islice
 from turbohtml import Element
 from turbohtml.cssom import StyleDeclaration
 
+from fetchway.extraction.html import entrances
+
 # Larger sheets are frameworks and bundles. Reading them would take longer than the rest of the page.
 _MAX_SHEET_LENGTH = 10_000
 _MAX_TOTAL_LENGTH = 20_000
@@ -92,6 +94,15 @@ def only_resets_font(declarations: str) -> bool:
     """Whether a zero font size is all that hides. Layouts use it to close gaps between their children."""
     style = _parse(declarations)
     return style.pop("font-size", "").startswith("0") and not _hides(style)
+
+
+def hides_only_by(properties: tuple[str, ...], declarations: str) -> bool:
+    """Whether the text is seen once a script has changed these properties."""
+    if not properties:
+        return False
+    style = {name: value for name, value in _parse(declarations).items() if name not in properties}
+    # What takes no clicks is an overlay that waits for something else.
+    return style.get("pointer-events") != "none" and not _hides(style)
 
 
 def _parse(declarations: str) -> dict[str, str]:
@@ -196,6 +207,7 @@ def _hidden_and_shown(sheet: str) -> tuple[dict[str, str], str]:
             showing += [selectors] if _SHOWS.search(declarations) else []
         elif depth == 0:
             for selector in selectors.split(","):
-                if simple := _SIMPLE_SELECTOR.fullmatch(selector.strip()):
+                simple = _SIMPLE_SELECTOR.fullmatch(selector.strip())
+                if simple and not hides_only_by(entrances.properties_named_by(simple[1]), declarations):
                     hidden[simple[0]] = simple[1].rstrip("]")
     return hidden, " ".join(showing)

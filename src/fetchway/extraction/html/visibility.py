@@ -1,24 +1,19 @@
 """Removes what a person cannot see, since that is where instructions to agents hide."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import islice
 
 from turbohtml import Comment, Document, Element, Node
 
 from fetchway.extraction.html import appearance, styles
+from fetchway.extraction.html.disclosures import Controls, is_for_screen_readers
+from fetchway.extraction.html.entrances import Entrances
 from fetchway.extraction.html.shadow import attach_shadow
 
 _NEVER_TEXT = (
     "script style template svg iframe object embed canvas video audio select textarea datalist noframes "
     "noembed img input source link meta wbr title rt rp"
 ).replace(" ", ",")
-_FOR_SCREEN_READERS = re.compile(
-    r"(?:^|\s)(?:(?:[a-z]{1,5}-)?(?<!not-)(?:sr-only|visually-?hidden|screen-reader-(?:text|only))|offscreen)"
-    r"(?!\S)"
-)
 # MediaWiki's edit links and VitePress's line numbers are seen, but are no part of the text.
 _HIDING_CLASSES = frozenset(
     {"hidden", "hide", "d-none", "is-hidden", "invisible", "mw-editsection", "line-numbers-wrapper"}
@@ -26,14 +21,6 @@ _HIDING_CLASSES = frozenset(
 _SHOWN_ON_WIDE_SCREENS = re.compile(
     r":!?(?:block|flex|grid|inline|table|contents|visible)|\bd-(?:sm|md|lg|xl)-(?!none)"
 )
-# Searched in lower case, and with no look-behind in front, which is several times quicker.
-_OPENABLE = re.compile(
-    r"tab(?<![a-z]tab)(?!le)|accordi|collaps|faq|answer|toggle|spoiler|expand|pane\b|more-?(?:text|content)"
-    r"|slide|carousel"
-)
-_OPENABLE_GROUP = re.compile(r"tab(?<![a-z]tab)(?!le)|accordi|faq|spoiler")
-_TARGET_ATTRIBUTES = ("aria-controls", "data-target", "data-bs-target", "data-tab", "popovertarget", "href")
-_QUOTED_NAME = re.compile(r"""['"]#?([\w-]+)['"]""")
 _ONE_CLASS = re.compile(r"\.[\w-]+")
 _REACT_SEGMENT = re.compile(r"(.*)S:([0-9a-f]+)")
 
@@ -67,9 +54,10 @@ def _take_sheets(root: Document | Element, body: Element) -> list[str]:
 
 def withhold_hidden(body: Element, selectors: list[str]) -> list[Withheld]:
     """Take out hidden elements. They are returned, in case they are the page."""
-    controls = _Controls(body)
+    hidden = _hidden_elements(body, selectors)
+    controls = Controls(body, hidden)
     withheld = []
-    for element in _hidden_elements(body, selectors):
+    for element in hidden:
         # An element has no parent once the hidden cell that held it has been cleared.
         if element.parent is None or (element.tag != "noscript" and controls.can_reveal(element)):
             continue
@@ -79,6 +67,7 @@ def withhold_hidden(body: Element, selectors: list[str]) -> list[Withheld]:
         else:
             withheld.append(Withheld(element, Comment("")))
             element.replace_with(withheld[-1].place)
+    controls.tidy()
     return withheld
 
 
@@ -99,7 +88,7 @@ def _applies_on_screen(style: Element) -> bool:
     return not in_noscript and style.attr("media") in (None, "", "all", "screen")
 
 
-def _hidden_elements(body: Element, selectors: list[str]) -> list[Element]:
+def _hidden_elements(body: Element, selectors: list[str]) -> dict[Element, None]:
     classes_only = set(filter(_ONE_CLASS.fullmatch, selectors))
     names = _HIDING_CLASSES | {selector[1:] for selector in classes_only}
     hidden = dict.fromkeys(body.select("[hidden],[popover],noscript,dialog:not([open])"))
@@ -110,7 +99,7 @@ def _hidden_elements(body: Element, selectors: list[str]) -> list[Element]:
         if not (classes := element.attr("class")):
             continue
         if (verdict := verdicts.get(classes)) is None:
-            is_named = not names.isdisjoint(classes.split()) or _is_for_screen_readers(classes)
+            is_named = not names.isdisjoint(classes.split()) or is_for_screen_readers(classes)
             is_hidden = is_named and not _SHOWN_ON_WIDE_SCREENS.search(classes)
             verdict = verdicts[classes] = (is_hidden, appearance.rewrite_for(classes))
         if verdict[0]:
@@ -119,88 +108,26 @@ def _hidden_elements(body: Element, selectors: list[str]) -> list[Element]:
             rewrites.append((verdict[1], element))
     if others := [selector for selector in selectors if selector not in classes_only]:
         hidden.update(dict.fromkeys(body.select(",".join(others))))
+    entrances = Entrances(body)
     for element in body.select("[style]"):
         style = styles.declared_on(element)
-        if styles.hides(style) and not (styles.only_resets_font(style) and _sets_font_again(element)):
+        if styles.hides(style) and not _is_seen_anyway(element, style, entrances):
             hidden[element] = None
         appearance.rewrite_by_style(element, style)
     for rewrite, element in rewrites:
         rewrite(element)
-    return list(hidden)
+    return hidden
 
 
-def _is_for_screen_readers(classes: str) -> bool:
-    # Nearly every class fails the first test, which is far quicker.
-    is_likely = "-only" in classes or "hidden" in classes or "screen" in classes
-    return is_likely and _FOR_SCREEN_READERS.search(classes) is not None
+def _is_seen_anyway(element: Element, style: str, entrances: Entrances) -> bool:
+    if styles.only_resets_font(style) and _sets_font_again(element):
+        return True
+    may_fade_in = "opacity" in style or "visibility" in style
+    return may_fade_in and styles.hides_only_by(entrances.properties_of(element), style)
 
 
 def _sets_font_again(element: Element) -> bool:
     return element.select_one("[style*=font-size], div[class] + div[class]") is not None
-
-
-class _Controls:
-    """Knows which hidden elements a tab, an accordion or a link would open."""
-
-    def __init__(self, body: Element) -> None:
-        self._body = body
-
-    @cached_property
-    def _targets(self) -> set[str]:
-        targets: list[str] = []
-        for control in self._body.select(
-            "[aria-controls],[data-target],[data-bs-target],[data-tab],[popovertarget],[onclick],a[href^='#']"
-        ):
-            if script := control.attr("onclick"):
-                targets += _QUOTED_NAME.findall(script)
-            targets += filter(None, map(control.attr, _TARGET_ATTRIBUTES))
-        return set(" ".join(targets).replace("#", "").split())
-
-    def can_reveal(self, element: Element) -> bool:
-        classes, name = element.attr("class") or "", element.attr("id") or ""
-        if _is_for_screen_readers(classes):
-            return False
-        if element.attr("hidden") == "until-found" or element.attr("role") == "tabpanel":
-            return True
-        if (style := styles.declared_on(element)) and styles.conceals(style):
-            return False
-        if _OPENABLE.search(f"{classes} {name}".lower()) or (name and name in self._targets):
-            return True
-        before, after = _neighbour(element.previous_siblings), _neighbour(element.next_siblings)
-        if before is not None and _opens_its_neighbour(before, element, after):
-            return True
-        if before is not None and _is_prose(before) and element.tag in ("p", "span"):
-            # An aside in a panel's text, not a panel.
-            return False
-        parent = element.parent
-        return isinstance(parent, Element) and bool(_OPENABLE_GROUP.search(_classes(parent)))
-
-
-def _classes(element: Element) -> str:
-    return (element.attr("class") or "").lower()
-
-
-def _neighbour(siblings: Iterable[Node]) -> Element | None:
-    return next((node for node in islice(siblings, 2) if isinstance(node, Element)), None)
-
-
-def _is_question(element: Element) -> bool:
-    return element.text.rstrip().endswith(("?", "？"))
-
-
-def _is_prose(element: Element) -> bool:
-    return element.matches("p:not([class], [style], [hidden])") and not _is_question(element)
-
-
-def _opens_its_neighbour(label: Element, panel: Element, after: Element | None) -> bool:
-    if label.matches("dt, [aria-expanded], [onclick], :has(> [aria-expanded])"):
-        return True
-    if label.tag not in ("button", "h2", "h3", "h4", "h5"):
-        return False
-    if panel.attr("x-show") is not None or _OPENABLE.search(_classes(label)):
-        return True
-    # A question whose answer is in plain view opens nothing.
-    return _is_question(label) and not (after is not None and _is_prose(after))
 
 
 def _fill_templates(body: Element) -> None:

@@ -3,7 +3,7 @@
     python -m benchmarks.extraction FOLDER... [--speed-only]
 
 The builtin extractor is scored by cross-validation: each page is converted by a model that was trained here
-without that page's site. That needs LightGBM, and takes several minutes.
+without that page's site. That needs SciPy, and takes several minutes.
 """
 
 import argparse

@@ -4,14 +4,19 @@ from functools import cache
 
 import numpy as np
 
+from fetchway.extraction.content.context import context_features
 from fetchway.extraction.content.features import Wording, block_features, is_name_blind
+from fetchway.extraction.content.grams import Floats
 from fetchway.extraction.content.model import Model
+from fetchway.extraction.content.network import Inputs, compress
 from training.examples import Example, fold_of
-from training.network import fit_network, fit_partial_network
-from training.trees import fit_forest
+from training.network import Recipe, fit_network, fit_partial_network
 from training.wording import fit_wording
 
 FOLDS = 5
+_FIRST = Recipe(hidden_units=64, steps=1200, weight_decay=0.8, dropout=0.2)
+_CONTEXT = Recipe(hidden_units=32, steps=1000, weight_decay=0.3, dropout=0.05)
+_NAME_BLIND = Recipe(hidden_units=32, steps=1000, weight_decay=0.8, dropout=0.2)
 
 
 class Trainer:
@@ -24,21 +29,41 @@ class Trainer:
         """A model that has seen nothing of the fold `held_out`."""
         unseen = frozenset() if held_out is None else frozenset({held_out})
         examples = self._outside(unseen)
-        # The next stage must meet wording scores as they are on new sites, so each page is scored by weights
-        # that were fitted without its own fold.
+        folds = [fold_of(example.domain, FOLDS) for example in examples]
+        # Each stage must meet the scores of the one before as they are on new sites, so each page is scored
+        # by weights that were fitted without its own fold.
         features = [
-            block_features(example.page, self._wording_without(unseen | {fold_of(example.domain, FOLDS)})).T
-            for example in examples
+            compress(block_features(example.page, self._wording_without(unseen | {fold})))
+            for example, fold in zip(examples, folds, strict=True)
         ]
+        rows = _stacked(features)
         labels = np.concatenate([example.labels for example in examples])
         weights = np.concatenate([example.weights for example in examples])
-        data = (np.vstack(features), labels, weights, self._seed)
+        block_folds = np.repeat(folds, [len(example.labels) for example in examples])
+        without = {
+            fold: fit_network(rows, labels, weights * (block_folds != fold), _FIRST, self._seed)
+            for fold in set(folds)
+        }
+        context = [
+            context_features(example.page, without[fold].predict(Inputs.of(columns)))
+            for example, fold, columns in zip(examples, folds, features, strict=True)
+        ]
         wording = self._wording_without(unseen)
-        blind = fit_partial_network(*data, uses=is_name_blind(examples[0].page, wording))
-        return Model(wording, fit_forest(*data), fit_network(*data), blind)
+        is_blind = is_name_blind(examples[0].page, wording)
+        return Model(
+            wording,
+            fit_network(rows, labels, weights, _FIRST, self._seed),
+            fit_network(_stacked(context), labels, weights, _CONTEXT, self._seed),
+            fit_partial_network(rows, labels, weights, _NAME_BLIND, self._seed, uses=is_blind),
+        )
 
     def _fit_wording(self, folds: frozenset[int]) -> Wording:
         return fit_wording(self._outside(folds))
 
     def _outside(self, folds: frozenset[int]) -> list[Example]:
         return [example for example in self._examples if fold_of(example.domain, FOLDS) not in folds]
+
+
+def _stacked(pages: list[Floats]) -> Floats:
+    """One row for each block, each in one piece of memory, since training draws whole rows."""
+    return np.ascontiguousarray(np.hstack(pages).T)

@@ -1,59 +1,66 @@
-"""Fits the network with Adam, in plain NumPy."""
+"""Fits a network with Adam, in plain NumPy."""
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
 from fetchway.extraction.content.grams import Floats
-from fetchway.extraction.content.network import Network, compress
+from fetchway.extraction.content.network import Network
 
-_HIDDEN_UNITS = 64
-_BATCH = 256
-_EPOCHS = 8
-_LEARNING_RATE = 0.004
-_WEIGHT_DECAY = 0.2
-_DROPOUT = 0.25
+_BATCH = 512
+_LEARNING_RATE = 0.008
+# Drawing a new mask for each batch would take most of the time.
+_DROPOUT_MASKS = 16 * _BATCH
+
+
+class Recipe(NamedTuple):
+    hidden_units: int
+    steps: int
+    # With little of these two, a network learns the training sites by heart.
+    weight_decay: float
+    dropout: float
 
 
 def fit_partial_network(
-    features: Floats, labels: Floats, weights: Floats, seed: int, uses: NDArray[np.bool_]
+    features: Floats, labels: Floats, weights: Floats, recipe: Recipe, seed: int, uses: NDArray[np.bool_]
 ) -> Network:
     """A network that gives no weight to the features outside `uses`."""
-    narrow = fit_network(features[:, uses], labels, weights, seed, _EPOCHS // 2)
-    hidden_weights = np.zeros((len(uses), _HIDDEN_UNITS), dtype=np.float32)
+    narrow = fit_network(features.compress(uses, axis=1), labels, weights, recipe, seed)
+    hidden_weights = np.zeros((len(uses), recipe.hidden_units), dtype=np.float32)
     hidden_weights[uses] = narrow.hidden_weights
     return narrow._replace(hidden_weights=hidden_weights)
 
 
-def fit_network(
-    features: Floats, labels: Floats, weights: Floats, seed: int, epochs: int = _EPOCHS
-) -> Network:
+def fit_network(features: Floats, labels: Floats, weights: Floats, recipe: Recipe, seed: int) -> Network:
     """`features` has one row for each block. Blocks are drawn in proportion to their weights."""
     random = np.random.default_rng(seed)
-    inputs = compress(features)
-    mean, spread = inputs.mean(axis=0, dtype=float), inputs.std(axis=0, dtype=float) + 1e-3
-    inputs = ((inputs - mean) / spread).astype(np.float32)
+    width, units = features.shape[1], recipe.hidden_units
+    shares = weights.astype(float) / weights.sum(dtype=float)
+    batches = random.choice(len(labels), (recipe.steps, _BATCH), p=shares)
+    drawn = features[batches[:40].ravel()]
+    mean, spread = drawn.mean(axis=0), drawn.std(axis=0) + 0.01
     network = Network(
-        0.05 * random.standard_normal((inputs.shape[1], _HIDDEN_UNITS), dtype=np.float32),
-        np.zeros(_HIDDEN_UNITS, dtype=np.float32),
-        0.1 * random.standard_normal(_HIDDEN_UNITS, dtype=np.float32),
+        0.7 / width**0.5 * random.standard_normal((width, units), dtype=np.float32),
+        np.zeros(units, dtype=np.float32),
+        0.7 / units**0.5 * random.standard_normal(units, dtype=np.float32),
         np.zeros(1, dtype=np.float32),
     )
     moments = [(np.zeros_like(values), np.zeros_like(values)) for values in network]
-    steps = epochs * len(labels) // _BATCH
-    batches = random.choice(len(labels), (steps, _BATCH), p=weights.astype(float) / weights.sum(dtype=float))
+    masks = (random.random((_DROPOUT_MASKS, width)) > recipe.dropout) / (spread * (1 - recipe.dropout))
     for step, batch in enumerate(batches):
-        kept = random.random((_BATCH, inputs.shape[1]), dtype=np.float32) > _DROPOUT
-        gradients = _gradients(network, inputs[batch] * kept / (1 - _DROPOUT), labels[batch])
-        rate = _LEARNING_RATE * (1 - step / steps)
+        first_mask = random.integers(_DROPOUT_MASKS - _BATCH)
+        inputs = (features[batch] - mean) * masks[first_mask : first_mask + _BATCH]
+        gradients = _gradients(network, inputs, labels[batch])
+        rate = _LEARNING_RATE * (1 - step / recipe.steps)
         for values, gradient, (first, second) in zip(network, gradients, moments, strict=True):
             first += 0.1 * (gradient - first)
             second += 0.01 * (gradient**2 - second)
-            values -= rate * (first / (np.sqrt(second) + 1e-7) + _WEIGHT_DECAY * values)
+            values -= rate * (first / (np.sqrt(second) + 1e-7) + recipe.weight_decay * values)
     # Standardising is linear, so it folds into the first layer.
     scaled = network.hidden_weights / spread[:, None]
-    bias = network.hidden_bias - mean @ scaled
-    return network._replace(hidden_weights=scaled.astype(np.float32), hidden_bias=bias.astype(np.float32))
+    return network._replace(hidden_weights=scaled, hidden_bias=network.hidden_bias - mean @ scaled)
 
 
 def _gradients(network: Network, inputs: Floats, labels: Floats) -> Network:

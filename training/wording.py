@@ -19,8 +19,9 @@ def fit_wording(examples: list[Example]) -> Wording:
     # Halfway to equal weights: short blocks are where wording tells the most.
     weights = np.concatenate([np.sqrt(example.weights / len(example.weights)) for example in examples])
     pages = [example.page for example in examples]
-    label_grams = sparse.vstack([_gram_matrix(page.grams.labels) for page in pages], format="csr")
-    text_grams = sparse.vstack([_gram_matrix(page.grams.texts) for page in pages], format="csr")
+    grams = [page.grams for page in pages]
+    label_grams = sparse.vstack([_gram_matrix(one.labels, one.label_counts) for one in grams], format="csr")
+    text_grams = sparse.vstack([_gram_matrix(one.texts, one.text_counts) for one in grams], format="csr")
 
     def through(uses: Callable[[Measures], sparse.csr_array]) -> list[sparse.csr_array]:
         return [label_grams, sparse.block_diag([uses(page) for page in pages], format="csr")]
@@ -32,9 +33,9 @@ def fit_wording(examples: list[Example]) -> Wording:
     )
 
 
-def _gram_matrix(hashes: Indexes) -> sparse.csr_array:
+def _gram_matrix(hashes: Indexes, counts: Floats) -> sparse.csr_array:
     rows, places = np.nonzero(hashes)
-    return sparse.csr_array((row_scale(hashes)[rows], (rows, hashes[rows, places])), (len(hashes), 1 << BITS))
+    return sparse.csr_array((row_scale(counts)[rows], (rows, hashes[rows, places])), (len(hashes), 1 << BITS))
 
 
 def _ancestor_matrix(page: Measures) -> sparse.csr_array:

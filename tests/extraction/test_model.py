@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fetchway.extraction.content import features, grams
+from fetchway.extraction.content import context, features, grams
 from fetchway.extraction.content.fingerprint import fingerprint
 from fetchway.extraction.content.model import SHIPPED, shipped_model, stored_fingerprint
 from fetchway.extraction.content.plain import is_plain
@@ -80,17 +80,20 @@ def test_model_is_small_plain_arrays():
 
 def test_model_was_trained_with_this_code():
     assert stored_fingerprint(SHIPPED).matches(fingerprint()), "Train the model again: see docs/model.md."
-    assert len(shipped_model().network.hidden_weights) == len(fingerprint().probe_means)
+    model = shipped_model()
+    widths = len(model.network.hidden_weights) + len(model.context_network.hidden_weights)
+    assert widths == len(fingerprint().probe_means)
 
 
 @pytest.mark.parametrize(
     ("module", "name", "value"),
     [
         (features, "_LANDMARKS", ("main", "article", "aside", "form", "figure", "li")),
-        (features, "find_headline", lambda page: 0),
+        (features, "_SCOPE_SHARE", 0.01),
+        (context, "_REACHES", np.array([[-9], [-3], [3], [9]])),
         (grams, "_TEXT_BYTES", 60),
     ],
-    ids=["order", "formula", "grams"],
+    ids=["order", "formula", "context", "grams"],
 )
 def test_fingerprint_follows_the_features(monkeypatch, module, name, value):
     before = fingerprint()

@@ -1,7 +1,6 @@
 import gzip
 import json
 
-import numpy as np
 import pytest
 
 from training.corpus import read_corpus, word_f1
@@ -29,19 +28,8 @@ def test_subdomains_share_a_fold():
     assert fold_of("harbour.co.uk", 1000) != fold_of("ferry.co.uk", 1000)
 
 
-def test_exported_trees_predict_as_lightgbm_does():
-    lightgbm = pytest.importorskip("lightgbm")
-    from training.trees import PARAMETERS, to_forest
-
-    features = np.random.default_rng(0).integers(0, 20, (3000, 6)).astype(np.float32)
-    labels = (features[:, 0] * features[:, 1] > 5 * features[:, 2]).astype(float)
-    booster = lightgbm.train(PARAMETERS | {"feature_fraction": 1}, lightgbm.Dataset(features, labels), 20)
-    expected = booster.predict(features, raw_score=True)
-    assert to_forest(booster).predict(features.T) == pytest.approx(expected, abs=1e-4)
-
-
 def test_trained_model_is_saved_and_has_learnt(tmp_path):
-    pytest.importorskip("lightgbm")
+    pytest.importorskip("scipy")
     from fetchway.extraction.content.model import Model
     from training.fitting import Trainer
 

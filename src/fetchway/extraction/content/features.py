@@ -5,27 +5,29 @@ To add a feature, add its name and values to one of the dictionaries here, then 
 
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fetchway.extraction.content.grams import Floats, Indexes, row_scale
-from fetchway.extraction.content.measures import CHARACTER_KINDS, TAG_CODES, Measures
+from fetchway.extraction.content.grams import Floats, Indexes, row_scale, row_sums
+from fetchway.extraction.content.measures import CHARACTER_KINDS, TAG_CODES, Measures, running_total
 
 # One value for each block, or several such rows.
 Column = NDArray[Any]
-# Under each name, one value for each block, or one for the whole page.
-Features = dict[str, Column | float]
+# Under a name, one value for each block. Under several names, a row for each, or a column if the values hold
+# for the whole page.
+Features = dict[str | tuple[str, ...], Column]
 
 _LANDMARKS = ("article", "main", "aside", "form", "figure", "li", "nav", "footer", "header", "dl")
-# A block is compared with the smallest boxes around it that hold these shares of the page's text.
-_SCOPE_SHARES = (0.04, 0.2, 0.55)
+# A block is compared with the smallest box around it that holds this share of the page's text.
+_SCOPE_SHARE = 0.2
+_OWN = ("size", "link_share", "tag", "text_score", "likely")
 # The rows of `amounts` and `running`. Each is a block's size in bytes, weighted by what it names.
-_AMOUNTS = ("size", "likely", "prose", "links", "text_score", "nearest_score", "repeated")
+_AMOUNTS = ("size", "likely", "prose", "links", "text_score", "nearest_score")
 # In the name of each feature that changes with a class or an id.
-_FROM_NAMES = re.compile("likely|nearest_score|ancestor_score|worst_score|best_score|label|centre")
+_FROM_NAMES = re.compile("likely|nearest_score|ancestor_score|label|slot|centre")
 
 
 class Wording(NamedTuple):
@@ -38,16 +40,24 @@ class Wording(NamedTuple):
 
 def block_features(page: Measures, wording: Wording) -> Floats:
     """One row for each feature, and one column for each block."""
-    rows = [values for group in _feature_groups(page, wording).values() for values in group.values()]
-    matrix = np.empty((len(rows), len(page.size)), dtype=np.float32)
-    for row, values in enumerate(rows):
-        matrix[row] = values
+    entries = [entry for group in _feature_groups(page, wording).values() for entry in group.items()]
+    heights = [1 if isinstance(names, str) else len(names) for names, _ in entries]
+    matrix = np.empty((sum(heights), len(page.size)), dtype=np.float32)
+    row = 0
+    for height, (_, values) in zip(heights, entries, strict=True):
+        matrix[row : row + height] = values
+        row += height
     return matrix
 
 
 def feature_names(page: Measures, wording: Wording) -> list[str]:
     """The name of each row of `block_features`. They are the same for every page."""
-    return [f"{group}.{name}" for group, named in _feature_groups(page, wording).items() for name in named]
+    return [
+        f"{group}.{name}"
+        for group, features in _feature_groups(page, wording).items()
+        for names in features
+        for name in ([names] if isinstance(names, str) else names)
+    ]
 
 
 def is_name_blind(page: Measures, wording: Wording) -> NDArray[np.bool_]:
@@ -57,48 +67,38 @@ def is_name_blind(page: Measures, wording: Wording) -> NDArray[np.bool_]:
 
 def _feature_groups(page: Measures, wording: Wording) -> dict[str, Features]:
     grams, size = page.grams, page.size
-    label_scale = row_scale(grams.labels)
-    box_score = (wording.ancestors.take(grams.labels).sum(axis=1) * label_scale)[grams.box_label]
-    near_score = wording.nearest.take(grams.labels).sum(axis=1) * label_scale
+    label_scale = row_scale(grams.label_counts)
+    box_score = (row_sums(wording.ancestors, grams.labels) * label_scale)[grams.box_label]
+    near_score = row_sums(wording.nearest, grams.labels) * label_scale
     ancestry = page.sum_of_ancestors(box_score)
-    nearest = sum(near_score[rows] * weight for rows, weight in nearest_labels(page))
-    text = wording.text.take(grams.texts).sum(axis=1) * row_scale(grams.texts)
+    nearest = reduce(np.add, (near_score[rows] * weight for rows, weight in nearest_labels(page)))
+    text = row_sums(wording.text, grams.texts) * row_scale(grams.text_counts)
     prose = size * (1 - page.link_share) * (size > 80)
-    copies = np.bincount(page.first_copy)[page.first_copy]
-    is_heading = page.tag[page.box] >= TAG_CODES["h6"]
-    likely = size / (1 + np.exp(-np.clip(0.5 * (ancestry + nearest + text), -20, 20)))
+    likely = size / (1 + np.exp(np.minimum(-0.5 * (ancestry + nearest + text), 20)))
     # Summed over any range of blocks, then divided by the first, these describe that range.
-    amounts = np.array(
-        [size, likely, prose, size * page.link_share, size * text, size * nearest, size * (copies > 1)]
-    )
+    amounts = np.array([size, likely, prose, size * page.link_share, size * text, size * nearest])
     running = np.zeros((len(amounts), len(size) + 1))
     amounts.cumsum(axis=1, out=running[:, 1:])
-    own = {
-        "size": size,
-        "link_share": page.link_share,
-        "tag": page.tag[page.box],
-        "text_score": text,
-        "likely": likely / size,
-    }
+    own = np.array([size, page.link_share, page.block_tag, text, likely / size], dtype=np.float32)
     return {
-        "block": {**own, "nearest_score": nearest, "ancestor_score": ancestry},
-        "text": _text_features(page, copies),
-        "ancestors": _ancestor_features(page, box_score),
-        "position": _position_features(page, running, is_heading),
-        "neighbours": _neighbour_features(own, running),
-        "lookalikes": _lookalike_features(page, amounts, running[:, -1]),
-        "scope": _scope_features(page, running, box_score, near_score[grams.box_label], is_heading),
+        "block": {_OWN: own, "nearest_score": nearest, "ancestor_score": ancestry},
+        "text": _text_features(page),
+        "ancestors": _ancestor_features(page),
+        "position": _position_features(page, running),
+        "neighbours": _neighbour_features(own),
+        "slot": _slot_features(page, amounts, running[:, -1]),
+        "scope": _scope_features(page, running, near_score[grams.box_label]),
         "page": _page_features(page, running[:, -1]),
     }
 
 
-def _rows(prefix: str, names: Iterable[str], rows: Iterable[Column | float]) -> Features:
-    return dict(zip(_prefixed(prefix, *names), rows, strict=True))
+def _rows(prefix: str, names: Iterable[str], rows: Column) -> Features:
+    return {_prefixed(prefix, *names): rows}
 
 
 @cache
-def _prefixed(prefix: str, *names: str) -> list[str]:
-    return [prefix + name for name in names]
+def _prefixed(prefix: str, *names: str) -> tuple[str, ...]:
+    return tuple(prefix + name for name in names)
 
 
 def nearest_labels(page: Measures) -> list[tuple[Indexes, float]]:
@@ -112,43 +112,37 @@ def nearest_labels(page: Measures) -> list[tuple[Indexes, float]]:
     ]
 
 
-def _text_features(page: Measures, copies: Column) -> Features:
+def _text_features(page: Measures) -> Features:
     return {
         **_rows("share_of_", CHARACTER_KINDS, page.character_counts.T / np.minimum(page.size, 250)),
         "last_character": page.last_character,
         "title_match": page.title_match,
         "description_match": page.description_match,
         "has_code": page.has_code,
-        "has_anchor": page.has_anchor,
-        "copies": copies,
-        "blocks_since_first_copy": np.arange(len(copies)) - page.first_copy,
+        "copies": page.copies,
+        "blocks_since_first_copy": np.arange(len(page.size)) - page.first_copy,
     }
 
 
-def _ancestor_features(page: Measures, box_score: Column) -> Features:
-    worst, best, up = box_score, box_score, page.parent
-    tags = 1 << page.tag
+def _ancestor_features(page: Measures) -> Features:
+    tags, up = 1 << page.tag, page.parent
     for _ in range(5):
-        worst, best, tags = np.minimum(worst, worst[up]), np.maximum(best, best[up]), tags | tags[up]
-        up = up[up]
+        tags, up = tags | tags[up], up[up]
     landmarks = np.array([TAG_CODES[tag] for tag in _LANDMARKS])
     return {
-        "worst_score": worst[page.box],
-        "best_score": best[page.box],
         "parent_tag": page.tag[page.parent[page.box]],
         **_rows("in_", _LANDMARKS, (tags[page.box] >> landmarks[:, None]) & 1),
     }
 
 
-def _position_features(page: Measures, running: Column, is_heading: Column) -> Features:
+def _position_features(page: Measures, running: Column) -> Features:
     count = len(page.size)
     index = np.arange(count)
-    tag = page.tag[page.box]
-    headline = find_headline(page)
+    tag, is_heading, headline = page.block_tag, page.is_heading, page.headline
     shares = running[:3] / (running[:3, -1:] + 1)
     heading = np.maximum.accumulate(index * is_heading)
     section_end = np.minimum.accumulate(np.where(is_heading, index, count)[::-1])[::-1]
-    section_end = np.append(section_end[1:], count)
+    section_end = np.concatenate([section_end[1:], [count]])
     section = running.take(section_end, axis=1) - running.take(heading, axis=1)
     depth = page.sum_of_ancestors(np.ones(len(page.parent)))
     holds_headline = page.sum_of_ancestors(((page.start <= headline) & (headline < page.end)).astype(float))
@@ -173,103 +167,61 @@ def _position_features(page: Measures, running: Column, is_heading: Column) -> F
     }
 
 
-def find_headline(page: Measures) -> int:
-    """The block that is most likely to be the page's visible title."""
-    tag = page.tag[page.box]
-    rank = 0.7 * (tag == TAG_CODES["h1"]) + 0.2 * (tag >= TAG_CODES["h2"]) - 0.2 * page.link_share
-    return int((rank + page.title_match * np.minimum(page.size / 30, 1)).argmax())
+def _neighbour_features(own: Column) -> Features:
+    padded = np.concatenate([own[:, :1], own, own[:, -1:]], axis=1)
+    return _rows("previous.", _OWN, padded[:, :-2]) | _rows("next.", _OWN, padded[:, 2:])
 
 
-def _neighbour_features(own: dict[str, Column], running: Column) -> Features:
-    index = np.arange(running.shape[1] - 1)
-    values = np.array(list(own.values()))
-    features = _rows("previous.", own, values.take(index - 1, axis=1, mode="clip"))
-    features |= _rows("next.", own, values.take(index + 1, axis=1, mode="clip"))
-    names = ("size", "likely", "links", "text_score")
-    sums = running[list(map(_AMOUNTS.index, names))]
-    for reach in (3, 12):
-        earlier = sums[:, :-1] - sums.take(index - reach, axis=1, mode="clip")
-        later = sums.take(index + reach + 1, axis=1, mode="clip") - sums[:, 1:]
-        for side, window in (("previous", earlier), ("next", later)):
-            window[1:] /= window[0] + 1
-            features |= _rows(f"{side}_{reach}.", names, window)
-    return features
+def _slot_features(page: Measures, amounts: Column, totals: Column) -> Features:
+    """Describes all the blocks that fill a block's place in the template."""
+    slot = page.lookalikes.slot
+    members = np.bincount(slot)[slot]
+    sums = np.array([np.bincount(slot, amount) for amount in amounts[:5]]).take(slot, axis=1)
+    return {
+        "blocks": members,
+        "mean_size": sums[0] / members,
+        "share_of_likely": sums[1] / (totals[1] + 1),
+        _AMOUNTS[1:5]: sums[1:] / sums[0],
+    }
 
 
-def _lookalike_features(page: Measures, amounts: Column, totals: Column) -> Features:
-    """Describes the blocks that share a block's path of tags, and those that share its nearest labels."""
-    labels = page.grams.box_label
-    paths = page.sum_of_ancestors((page.tag + 3.0) ** 5 % 9973)
-    styles = labels[page.box] * len(page.grams.labels) + labels[page.parent[page.box]]
-    features: Features = {}
-    for name, keys in (("path", paths), ("labels", styles)):
-        # A group is numbered by where its key first stands among the sorted keys.
-        group = np.sort(keys).searchsorted(keys)
-        members = np.bincount(group)[group]
-        sums = np.array([np.bincount(group, amount) for amount in amounts[:5]]).take(group, axis=1)
-        features |= {
-            f"{name}.blocks": members,
-            f"{name}.mean_size": sums[0] / members,
-            f"{name}.share_of_likely": sums[1] / (totals[1] + 1),
-            **_rows(f"{name}.", _AMOUNTS[1:5], sums[1:] / sums[0]),
-        }
-    return features
-
-
-def _scope_features(
-    page: Measures, running: Column, box_score: Column, near_score: Column, is_heading: Column
-) -> Features:
-    """Describes several boxes around each block, from its closest group of blocks to most of the page."""
+def _scope_features(page: Measures, running: Column, near_score: Column) -> Features:
+    """Describes two boxes around each block: its closest group of blocks, and a fifth of the page."""
     inside = running.take(page.end, axis=1) - running.take(page.start, axis=1)
     size, totals = inside[0] + 1, running[:, -1] + 1
     blocks = page.end - page.start
-    headings = np.append(0, is_heading.cumsum())
+    headings = running_total(page.is_heading)
     of_boxes = {
         "blocks": blocks,
         "mean_size": size / (blocks + 1),
         "share_of_likely": inside[1] / totals[1],
         "share_of_prose": inside[2] / totals[2],
-        **_rows("", _AMOUNTS[1:], inside[1:] / size),
+        **dict(zip(_AMOUNTS[1:], inside[1:] / size, strict=True)),
         "headings": (headings[page.end] - headings[page.start]) / (blocks + 1),
-        "label_ancestor_score": box_score,
         "label_nearest_score": near_score,
-        "label_uses": np.bincount(page.grams.box_label)[page.grams.box_label],
     }
     described = np.array(list(of_boxes.values()), dtype=np.float32)
-    # A wrapper around a single box adds nothing, so the closest groups skip over it.
-    grows = blocks < blocks[page.parent]
-    groups = _closest(page, grows & (blocks > 1))
-    first = groups[page.box]
-    scopes = {"group": first, "outer_group": groups[page.parent[first]]}
-    for share in _SCOPE_SHARES:
-        scopes[f"over_{share:.0%}"] = _closest(page, size > share * totals[0])[page.box]
+    wide = page.closest(size > _SCOPE_SHARE * totals[0])[page.box]
     features: Features = {}
-    for name, scope in scopes.items():
+    for name, scope in (("group", page.groups[0]), ("wide", wide)):
         features |= _rows(f"{name}.", of_boxes, described.take(scope, axis=1))
         features[f"{name}.share_before"] = (running[0, :-1] - running[0, page.start[scope]]) / size[scope]
     return features
 
 
-def _closest(page: Measures, qualifies: Column) -> Indexes:
-    """For each box, itself if it qualifies, else the closest ancestor that does."""
-    found = np.where(qualifies, np.arange(len(qualifies)), page.parent)
-    for _ in range(5):
-        found = found[found]
-    return found
-
-
 def _page_features(page: Measures, totals: Column) -> Features:
     count = len(page.size)
     tags = np.bincount(page.tag, minlength=len(TAG_CODES))
-    return {
-        **_rows("declares_", page.declared, page.declared.values()),
+    values = {
+        **{f"declares_{name}": value for name, value in page.declared.items()},
         "blocks": count,
         "likely_size": totals[1],
         "prose_size": totals[2],
         "mean_size": totals[0] / count,
-        **_rows("", _AMOUNTS[1:], totals[1:] / totals[0]),
+        **dict(zip(_AMOUNTS[1:], totals[1:] / totals[0], strict=True)),
         "currency_signs": page.character_counts[:, 4].sum() / count,
         **{f"{tag}_elements": tags[TAG_CODES[tag]] for tag in ("article", "main", "h1", "pre", "dt")},
         "blocks_with_code": np.count_nonzero(page.has_code) / count,
         "labels": len(page.grams.labels),
     }
+    return _rows("", values, np.array(list(values.values()), dtype=np.float32)[:, None])

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fetchway.extraction.content.context import context_features
 from fetchway.extraction.content.features import Wording, block_features, feature_names
-from fetchway.extraction.content.forest import LEAVES
 from fetchway.extraction.content.grams import BITS, Floats
 from fetchway.extraction.content.measures import (
     CHARACTER_KINDS,
@@ -38,8 +38,10 @@ class Fingerprint(NamedTuple):
     probe_means: Floats
 
     def matches(self, other: "Fingerprint") -> bool:
-        return np.array_equal(self.digest, other.digest) and np.allclose(
-            self.probe_means, other.probe_means, rtol=1e-4, atol=1e-5
+        return (
+            np.array_equal(self.digest, other.digest)
+            and self.probe_means.shape == other.probe_means.shape
+            and np.allclose(self.probe_means, other.probe_means, rtol=1e-4, atol=1e-5)
         )
 
 
@@ -50,8 +52,9 @@ def fingerprint() -> Fingerprint:
     # Arbitrary fixed weights, so that the scores depend on how grams are hashed.
     wording = Wording(*np.sin(np.arange(3 << BITS)).astype(np.float32).reshape(3, -1))
     names = feature_names(page, wording)
-    described = ascii((names, BITS, LEAVES, TAG_ORDER, CHARACTER_KINDS, TYPE_GROUPS, OPEN_GRAPH_TYPES))
+    described = ascii((names, BITS, TAG_ORDER, CHARACTER_KINDS, TYPE_GROUPS, OPEN_GRAPH_TYPES))
+    context = context_features(page, np.log(page.size / 50))
     return Fingerprint(
         digest=np.frombuffer(hashlib.sha256(described.encode()).digest(), dtype=np.uint8),
-        probe_means=compress(block_features(page, wording)).mean(axis=1),
+        probe_means=compress(np.vstack([block_features(page, wording), context])).mean(axis=1),
     )

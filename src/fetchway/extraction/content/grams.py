@@ -1,6 +1,7 @@
 """Hashed four-byte pieces of text. They need no word boundaries, so they suit any script or class name."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +26,9 @@ class Grams:
 
     labels: Indexes
     texts: Indexes
+    # How many hashes of each row are not padding.
+    label_counts: Floats
+    text_counts: Floats
     # The row of `labels` for each box, and for each block's opening element.
     box_label: Indexes
     opener_label: Indexes
@@ -33,34 +37,46 @@ class Grams:
     label_texts: list[str]
 
 
-def read_grams(layout: Layout, encoded: list[bytes]) -> Grams:
+def read_grams(layout: Layout, encoded: list[bytes], sizes: Floats) -> Grams:
     rows: dict[str, int] = {}
     box_label = [rows.setdefault(box.label, len(rows)) for box in layout.boxes]
     opener_label = [rows.setdefault(block.opener, len(rows)) for block in layout.blocks]
     labels = [f" {label} ".encode() for label in rows]
+    texts = [b"^" + text[:_TEXT_BYTES] + b"$" for text in encoded]
     return Grams(
         _hashes(labels, _LABEL_BYTES, _FOLD_LABEL),
-        _hashes([b"^%b$" % text for text in encoded], _TEXT_BYTES, _FOLD_TEXT),
-        np.array(box_label),
-        np.array(opener_label),
+        _hashes(texts, _TEXT_BYTES, _FOLD_TEXT),
+        np.minimum(np.fromiter(map(len, labels), np.float32), _LABEL_BYTES - 3),
+        np.minimum(sizes + 2, _TEXT_BYTES - 3),
+        np.array(box_label, np.intp),
+        np.array(opener_label, np.intp),
         np.array([" " in label.rstrip() for label in rows]),
         list(rows),
     )
 
 
-def overlap(rows: Indexes, text: str) -> Floats:
-    """For each row of hashes, how many of them the text has too."""
-    known = np.zeros(1 << BITS, dtype=np.uint8)
-    known[_hashes([b"^" + text.encode(errors="ignore") + b"$"], 512, _FOLD_TEXT)] = 1
+def overlap(grams: Grams, first: str, second: str) -> tuple[Floats, Floats]:
+    """For each block, the share of its hashes that the first text has too, and the second."""
+    hashes = _hashes([b"^%b$" % text.encode(errors="ignore") for text in (first, second)], 512, _FOLD_TEXT)
+    # Each text adds one to its own byte, so one sum counts both.
+    known = np.zeros(1 << BITS, dtype=np.uint16)
+    known[hashes[0]] = 1
+    known[hashes[1]] |= 1 << 8
     known[0] = 0
-    counts: Floats = known.take(rows).sum(axis=1, dtype=np.float32)
-    return counts
+    counts, most = row_sums(known, grams.texts), grams.text_counts + 1
+    return (counts & 255) / most, (counts >> 8) / most
 
 
-def row_scale(rows: Indexes) -> Floats:
+def row_sums(weights: NDArray[Any], hashes: Indexes) -> NDArray[Any]:
+    """For each row of hashes, the sum of their weights."""
+    # On short rows, this takes half the time of `sum`.
+    sums: NDArray[Any] = np.einsum("ij->i", weights.take(hashes))
+    return sums
+
+
+def row_scale(counts: Floats) -> Floats:
     """The factor by which a row's summed weights are scaled, so that long rows do not dominate."""
-    scale: Floats = (1 / np.sqrt(np.count_nonzero(rows, axis=1) + 4)).astype(np.float32)
-    return scale
+    return (1 / np.sqrt(counts + 4)).astype(np.float32, copy=False)
 
 
 def _hashes(texts: list[bytes], width: int, fold: bytes) -> Indexes:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,7 @@ from fetchway.extraction.content.grams import Floats, Grams, Indexes, overlap, r
 from fetchway.extraction.html.layout import Layout
 from fetchway.extraction.html.metadata import Metadata, find_kind
 
-# Trees split on thresholds, so tags that behave alike get neighbouring codes.
+# A code is a feature too, so tags that behave alike get neighbouring codes.
 TAG_ORDER = (
     "div section article main body header footer nav aside form figure figcaption td dt dd summary "
     "dl ul ol li blockquote table pre p h6 h5 h4 h3 h2 h1"
@@ -25,6 +26,8 @@ _TAG_OF_ROLE = {
     "banner": "header",
     "search": "form",
 }
+# As in "post-1204".
+_SERIAL = "0123456789"
 
 CHARACTER_KINDS = {
     "stops": ".!?。！？؟।۔",
@@ -53,6 +56,33 @@ TYPE_GROUPS = {
 OPEN_GRAPH_TYPES = {"website": 1, "product": 2, "product.group": 3, "article": -1}
 
 
+# Whole numbers that lie so far apart that two different sets of them hardly ever have one sum.
+_SCATTERED = np.array([pow(number, 7, 999_999_937) for number in range(1024)], dtype=float)
+
+
+class Lookalikes(NamedTuple):
+    """For each block, a number that it shares with the blocks that are like it in one way."""
+
+    # The tags of all its ancestors.
+    path: Indexes
+    # The labels of its box and of that box's parent.
+    labels: Indexes
+    # The kinds of all its ancestors: its place in the site's template, such as the body of a post.
+    slot: Indexes
+
+
+def group_numbers(keys: NDArray[np.number]) -> Indexes:
+    """Equal keys get one number, which is less than the count of keys."""
+    return np.sort(keys).searchsorted(keys)
+
+
+def running_total(values: NDArray[np.number | np.bool_]) -> NDArray[np.float64]:
+    """The sum before each value, and then of all."""
+    sums = np.zeros(len(values) + 1)
+    values.cumsum(out=sums[1:])
+    return sums
+
+
 @dataclass(frozen=True)
 class Measures:
     grams: Grams
@@ -61,6 +91,8 @@ class Measures:
     start: Indexes
     end: Indexes
     tag: Indexes
+    # Boxes with one tag and one first class share a number. It is 0 for those with no class.
+    kind: Indexes
     # For each block.
     box: Indexes
     size: Floats
@@ -69,7 +101,7 @@ class Measures:
     last_character: Floats
     first_copy: Indexes
     has_code: NDArray[np.bool_]
-    has_anchor: NDArray[np.bool_]
+    is_question: NDArray[np.bool_]
     title_match: Floats
     description_match: Floats
     # For the page.
@@ -90,10 +122,59 @@ class Measures:
                 ranges.append((start, end))
         return ranges
 
+    @cached_property
+    def all_labels(self) -> str:
+        return " ".join(self.grams.label_texts)
+
     def labelled(self, pattern: re.Pattern[str]) -> NDArray[np.bool_]:
         """For each box, whether its label has the pattern."""
-        matches = np.array([pattern.search(label) is not None for label in self.grams.label_texts])
+        matches = np.fromiter(map(pattern.search, self.grams.label_texts), bool)
         return matches.take(self.grams.box_label)
+
+    @cached_property
+    def block_tag(self) -> Indexes:
+        return self.tag[self.box]
+
+    @cached_property
+    def is_heading(self) -> NDArray[np.bool_]:
+        return self.block_tag >= TAG_CODES["h6"]
+
+    @cached_property
+    def copies(self) -> Indexes:
+        """For each block, how many blocks of the page have its text."""
+        return np.bincount(self.first_copy)[self.first_copy]
+
+    @cached_property
+    def headline(self) -> int:
+        """The block that is most likely to be the page's visible title."""
+        tag = self.block_tag
+        rank = 0.7 * (tag == TAG_CODES["h1"]) + 0.2 * (tag >= TAG_CODES["h2"]) - 0.2 * self.link_share
+        return int((rank + self.title_match * np.minimum(self.size / 30, 1)).argmax())
+
+    @cached_property
+    def groups(self) -> Indexes:
+        """For each block, the three closest boxes around it that add blocks, in three rows."""
+        blocks = self.end - self.start
+        # A wrapper around a single box adds nothing, so the groups skip over it.
+        closest = self.closest((blocks < blocks[self.parent]) & (blocks > 1))
+        first, outer = closest[self.box], closest[self.parent]
+        return np.array([first, outer[first], outer[outer[first]]])
+
+    @cached_property
+    def lookalikes(self) -> Lookalikes:
+        labels = self.grams.box_label
+        return Lookalikes(
+            path=group_numbers(self.sum_of_ancestors(_SCATTERED.take(self.tag + 1))),
+            labels=group_numbers(labels[self.box] * len(self.grams.labels) + labels[self.parent[self.box]]),
+            slot=group_numbers(self.sum_of_ancestors(_SCATTERED.take(self.kind, mode="wrap"))),
+        )
+
+    def closest(self, qualifies: NDArray[np.bool_]) -> Indexes:
+        """For each box, itself if it qualifies, else the closest ancestor that does."""
+        found = np.where(qualifies, np.arange(len(qualifies)), self.parent)
+        for _ in range(5):
+            found = found[found]
+        return found
 
     def sum_of_ancestors(self, values: NDArray[np.floating]) -> NDArray[np.float64]:
         """For each block, the sum of a value over the boxes that enclose it."""
@@ -106,34 +187,38 @@ def measure(layout: Layout, metadata: Metadata) -> Measures:
     blocks, boxes = layout.blocks, layout.boxes
     texts = [block.text for block in blocks]
     encoded = list(map(str.encode, texts))
-    grams = read_grams(layout, encoded)
+    # In bytes, which weigh an ideograph and a short word about the same.
+    size = np.fromiter(map(len, encoded), np.float32)
+    grams = read_grams(layout, encoded, size)
     lengths = np.fromiter(map(len, texts), np.intp)
     endings = "".join([text[-_COUNTED_LENGTH:] for text in texts]).encode("utf-32-le")
     ending_lengths = np.minimum(lengths, _COUNTED_LENGTH)
     ends = ending_lengths.cumsum()
-    kinds = _KIND_OF_CHARACTER.take(np.frombuffer(endings, "<u4"), mode="clip")
+    counts = _KIND_OF_CHARACTER.take(np.frombuffer(endings, "<u4"), mode="clip")
     link_lengths = np.array([block.link_length for block in blocks])
-    gram_counts = np.count_nonzero(grams.texts, axis=1).astype(np.float32) + 1
+    titles = " ".join(metadata.stated_titles[:2])
+    title_match, description_match = overlap(
+        grams, titles, metadata.description[:250] + metadata.stated_body[:250]
+    )
+    tag, kind = _tags_and_kinds(grams)
     copies: dict[str, int] = {}
     return Measures(
         grams=grams,
-        parent=np.array([box.parent for box in boxes]),
-        start=np.array([box.start for box in boxes]),
-        end=np.array([box.end for box in boxes]),
-        tag=np.array([_tag_code(label) for label in grams.label_texts])[grams.box_label],
-        box=np.array([block.box for block in blocks]),
-        # In bytes, which weigh an ideograph and a short word about the same.
-        size=np.fromiter(map(len, encoded), np.float32),
+        parent=np.array([box.parent for box in boxes], np.intp),
+        start=np.array([box.start for box in boxes], np.intp),
+        end=np.array([box.end for box in boxes], np.intp),
+        tag=tag,
+        kind=kind,
+        box=np.array([block.box for block in blocks], np.intp),
+        size=size,
         link_share=np.minimum(link_lengths / lengths, 1, dtype=np.float32),
-        character_counts=np.add.reduceat(kinds, ends - ending_lengths).view(np.uint8).reshape(-1, 8),
-        last_character=np.log2(kinds[ends - 1].astype(np.float32) + 0.5),
-        first_copy=np.array([copies.setdefault(text, index) for index, text in enumerate(texts)]),
+        character_counts=np.add.reduceat(counts, ends - ending_lengths).view(np.uint8).reshape(-1, 8),
+        last_character=np.log2(counts[ends - 1].astype(np.float32) + 0.5),
+        first_copy=np.fromiter(map(copies.setdefault, texts, range(len(texts))), np.intp),
         has_code=np.array(["`" in text for text in texts]),
-        has_anchor=np.bincount([block for _, block in layout.anchors], minlength=len(blocks))[: len(blocks)]
-        > 0,
-        title_match=overlap(grams.texts, " ".join(metadata.stated_titles[:2])) / gram_counts,
-        description_match=overlap(grams.texts, metadata.description[:250] + metadata.stated_body[:250])
-        / gram_counts,
+        is_question=np.array([text[-1] in "?？؟" for text in texts]),
+        title_match=title_match,
+        description_match=description_match,
         declared={
             **{name: not metadata.types.isdisjoint(group) for name, group in TYPE_GROUPS.items()},
             "open_graph_type": OPEN_GRAPH_TYPES.get(metadata.tags.get("og:type", ""), 0),
@@ -144,7 +229,14 @@ def measure(layout: Layout, metadata: Metadata) -> Measures:
     )
 
 
-def _tag_code(label: str) -> int:
-    """A landmark's role counts as the tag that means the same."""
-    tag, role, *_ = f"{label} ".split(" ", 2)
-    return TAG_CODES.get(_TAG_OF_ROLE.get(role, tag), 0)
+def _tags_and_kinds(grams: Grams) -> tuple[Indexes, Indexes]:
+    # The labels of boxes come before those of inline elements.
+    fields = [f"{label}    ".split(" ", 4) for label in grams.label_texts[: grams.box_label.max() + 1]]
+    # A landmark's role counts as the tag that means the same.
+    tags = [TAG_CODES.get(_TAG_OF_ROLE.get(field[1], field[0]), 0) for field in fields]
+    numbers: dict[tuple[str, str], int] = {}
+    kinds = [
+        numbers.setdefault((tag, name.rstrip(_SERIAL)), len(numbers) + 1) if name else 0
+        for tag, _, _, name, _ in fields
+    ]
+    return np.array(tags)[grams.box_label], np.array(kinds)[grams.box_label]

@@ -1,4 +1,4 @@
-"""A network with one hidden layer. It errs on other pages than the trees do, so their mean beats either."""
+"""A network with one hidden layer."""
 
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ _BLOCKS_AT_ONCE = 16
 
 
 class Inputs(NamedTuple):
-    """A page's compressed features, in padded batches of blocks."""
+    """A page's features, in padded batches of blocks."""
 
     batches: Floats
     blocks: int
@@ -20,7 +20,7 @@ class Inputs(NamedTuple):
     def of(cls, features: Floats) -> "Inputs":
         width, count = features.shape
         rows = np.zeros((count + -count % _BLOCKS_AT_ONCE, width), dtype=np.float32)
-        rows[:count] = compress(features).T
+        rows[:count] = features.T
         return cls(batches=rows.reshape(-1, _BLOCKS_AT_ONCE, width), blocks=count)
 
 
@@ -32,12 +32,15 @@ class Network(NamedTuple):
 
     def predict(self, inputs: Inputs) -> Floats:
         """The log-odds for each block."""
-        hidden = inputs.batches @ self.hidden_weights + self.hidden_bias
-        log_odds: Floats = np.maximum(hidden, 0) @ self.output_weights + self.output_bias
+        hidden = inputs.batches @ self.hidden_weights
+        hidden += self.hidden_bias
+        log_odds: Floats = np.maximum(hidden, 0, out=hidden) @ self.output_weights + self.output_bias
         return log_odds.ravel()[: inputs.blocks]
 
 
 def compress(features: Floats) -> Floats:
     """A signed logarithm, which brings shares and sizes to one scale."""
-    compressed: Floats = np.copysign(np.log(2 * np.abs(features) + 1), features)
-    return compressed
+    compressed: Floats = np.abs(features)
+    compressed *= 2
+    compressed += 1
+    return np.copysign(np.log(compressed, out=compressed), features, out=compressed)

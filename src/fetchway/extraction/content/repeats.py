@@ -16,6 +16,9 @@ def drop_repeats(page: Measures, keep: Mask) -> None:
 
     Otherwise it may say the same of something else. Quotations stay, and so does part of a list.
     """
+    prose = page.first_copy[keep & (page.size >= _MIN_PROSE_BYTES)]
+    if np.bincount(prose, minlength=1).max() < 2:
+        return
     in_quote = page.sum_of_ancestors((page.tag == TAG_CODES["blockquote"]).astype(float)) > 0
     cuts_list = np.zeros(len(keep) + 1, dtype=bool)
     for start, end in page.lists:
@@ -49,11 +52,14 @@ def _repeated_runs(texts: list[int]) -> list[tuple[int, int, int]]:
 
 def drop_doubled_headings(page: Measures, keep: Mask) -> None:
     """Drop a heading's twin for another size of screen: the same words, with no prose between the two."""
-    is_heading = page.tag[page.box] >= TAG_CODES["h6"]
+    is_heading = page.is_heading
     recent: dict[int, int] = {}
     kept = np.flatnonzero(keep)
     prose_before = (page.size[kept] >= _MIN_PROSE_BYTES).cumsum().tolist()
-    for place, (index, text) in enumerate(zip(kept.tolist(), page.first_copy[kept].tolist(), strict=True)):
+    texts = page.first_copy[kept]
+    has_twin = (np.bincount(texts)[texts] > 1) & (np.bincount(texts, is_heading[kept])[texts] > 0)
+    for place in has_twin.nonzero()[0].tolist():
+        index, text = kept[place], texts[place]
         earlier = recent.setdefault(text, place)
         if earlier == place:
             continue

@@ -9,7 +9,7 @@ from fetchway.extraction.content.notes import keep_notes
 from fetchway.extraction.content.plain import is_plain
 from fetchway.extraction.content.regions import Mask, by_markup
 from fetchway.extraction.content.repeats import drop_doubled_headings, drop_repeats
-from fetchway.extraction.content.threads import drop_signatures, keep_replies
+from fetchway.extraction.content.threads import discount_comments, drop_signatures, keep_replies
 from fetchway.extraction.html.layout import Layout
 from fetchway.extraction.html.page import VisiblePage
 
@@ -38,6 +38,7 @@ def select(page: VisiblePage, model: Model | None = None) -> list[int]:
 
 
 def by_chances(layout: Layout, page: Measures, chances: Chances) -> Mask:
+    chances = discount_comments(page, chances)
     blended = (1 - _BLIND_SHARE) * chances.overall + _BLIND_SHARE * chances.name_blind
     for start, end in page.lists:
         blended[start:end] = blended[start:end] @ page.size[start:end] / page.size[start:end].sum()
@@ -48,7 +49,10 @@ def by_chances(layout: Layout, page: Measures, chances: Chances) -> Mask:
         keep |= by_markup(layout)
     elif _is_manual(page, keep):
         # Manuals are full of terse lists and links, which are furniture on other pages.
-        keep |= region & by_markup(layout)
+        keep |= (region | likely.with_headline(page, core)) & by_markup(layout)
+    wholes.complete_prose(page, blended, keep)
+    wholes.keep_answers(page, blended, keep)
+    wholes.keep_tables(page, chances.name_blind, keep)
     wholes.keep_headline_and_price(layout, page, keep)
     wholes.complete_series(page, blended, keep)
     wholes.complete_sections(page, blended, keep)

@@ -1,0 +1,75 @@
+"""What is kept where the model errs. Each test gives the model's verdicts itself, by a block's first word."""
+
+import numpy as np
+import pytest
+
+from fetchway.extraction.content.measures import measure
+from fetchway.extraction.content.model import Chances
+from fetchway.extraction.content.selection import by_chances
+from fetchway.extraction.html.page import visible_page
+from fetchway.extraction.html.parsing import parse
+
+SENTENCE = "pilots read the tables before the first ferry left, and found the water high. " * 3
+STORY = "".join(f"<p>Sure {number} {SENTENCE}</p>" for number in range(8))
+ARTICLE = f'<div class="story"><h1>Sure Tides</h1>{STORY}</div>'
+
+
+def kept(html, **chances):
+    page = visible_page(parse(html))
+    texts = [block.text for block in page.layout.blocks]
+    by_word = {"Sure": 0.99, **chances}
+    values = np.array([by_word.get(text.strip("|`\n ").split()[0], 0.01) for text in texts], np.float32)
+    keep = by_chances(page.layout, measure(page.layout, page.metadata), Chances(values, values))
+    return "\n".join(text for text, is_kept in zip(texts, keep, strict=True) if is_kept)
+
+
+def test_later_posts_fill_the_same_slot_as_the_first():
+    def post(number, body):
+        return f'<div class="row-{number}"><div class="said" id="m{number}">{body}</div></div>'
+
+    reply = "<blockquote>Quoted words</blockquote><p>Use the north pier.</p><pre>tide --north</pre>"
+    text = kept(f'{post(1, STORY)}{post(2, reply)}<div class="stats"><p>Nine members online</p></div>')
+    assert all(part in text for part in ("Quoted words", "Use the north pier.", "tide --north"))
+    assert "members online" not in text
+
+
+@pytest.mark.parametrize(
+    ("detail", "chance", "count"), [("Calm harbour", 0.25, 12), ("$5", 0.12, 12), ("Calm harbour", 0.12, 0)]
+)
+def test_long_run_of_doubtful_cards_stays_whole(detail, chance, count):
+    cards = "".join(
+        f'<div class="tile"><h3><a href="/{n}">Card {n}</a></h3><p>Card {detail}{n}</p></div>'
+        for n in range(12)
+    )
+    text = kept(f'{ARTICLE}<div class="grid">{cards}</div>', Card=chance)
+    assert text.count("Card") == 2 * count
+
+
+def test_table_of_data_far_below_the_text_stays_with_its_heading():
+    def table(word):
+        return f"<table><tr><th>{word}</th><th>Value</th></tr><tr><td>Mass</td><td>9 kg</td></tr></table>"
+
+    specifications = f'<div class="tab"><h2>Specifications</h2>{table("Property")}</div>'
+    text = kept(
+        f'{ARTICLE}<p>Elsewhere</p>{specifications}<div class="w">{table("May")}</div>', Property=0.15
+    )
+    assert "Specifications\n| Property" in text
+    assert "Elsewhere" not in text
+    assert "May" not in text
+
+
+def test_doubtful_questions_stay_with_their_answers():
+    pairs = "".join(
+        f'<div class="q">Is pier {n} open?</div><div class="a">Yes {n} {SENTENCE}</div>' for n in range(3)
+    )
+    text = kept(f'{ARTICLE}<div class="help">{pairs}</div>', Yes=0.1)
+    assert all(f"Is pier {n} open?\nYes {n}" in text for n in range(3))
+
+
+@pytest.mark.parametrize(
+    ("head", "is_kept"),
+    [('<meta property="article:published_time" content="2024-05-01">', False), ("", True)],
+)
+def test_one_likely_comment_among_many_is_not_picked_from_under_an_article(head, is_kept):
+    comments = "".join(f'<div class="c">{word} {SENTENCE}</div>' for word in ("Likely", *"ABCDEFG"))
+    assert ("Likely" in kept(f'{head}{ARTICLE}<div id="comments">{comments}</div>', Likely=0.8)) == is_kept

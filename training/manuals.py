@@ -3,7 +3,8 @@
     python -m training.manuals --packages
     python -m training.manuals ROOT OUTPUT
 
-With `--further`, both deal with smaller samples of other generators' manuals, in the folder `further`.
+With `--further`, both deal with smaller samples of other generators' manuals, in the folders `further`
+and `further-held-out`.
 
 ROOT holds the packages, unpacked with `dpkg -x`. OUTPUT gets the folders `train` and `held-out`, in the
 layout that `training.corpus` reads. The reference comes from lxml alone, not from the extractor.
@@ -215,6 +216,10 @@ def _further(name: str, package: str, folder: str, container: str, navigation: s
     return Manual(name, package, folder, container, navigation, split="further", drawn=16)
 
 
+def _held_out(name: str, package: str, folder: str, container: str, navigation: str = "") -> Manual:
+    return Manual(name, package, folder, container, navigation, split="further-held-out", drawn=24)
+
+
 _CONTENT = "//*[@id='content']"
 
 FURTHER_MANUALS = (
@@ -254,6 +259,34 @@ FURTHER_MANUALS = (
     _further("tomcat", "tomcat10-docs", "tomcat10-docs/docs", _CONTENT),
     _further("ldoc", "lua-penlight-dev", "doc/lua-penlight-dev/docs", _CONTENT),
     _further("asciidoctor", "ccache", "doc/ccache", "//body/div[@id='header' or @id='content']"),
+    _held_out(
+        "scribble", "racket-doc", "doc/racket", _classed("main"), _classed("navsettop", "navsetbottom")
+    ),
+    _held_out(
+        "scaladoc",
+        "scala-doc",
+        "doc/scala-2.11/api/library/scala",
+        "//body",
+        "//*[@id='mbrsel' or @id='footer' or @id='inheritedMembers' or @id='groupedMembers']",
+    ),
+    _held_out("swi-prolog", "swi-prolog-doc", "swi-prolog/doc/Manual", "//body", _classed("navigate")),
+    _held_out("slurm", "slurm-wlm-doc", "doc/slurm-wlm/html", _classed("content")),
+    _held_out("ikiwiki", "ikiwiki", "doc/ikiwiki/html", _CONTENT),
+    _held_out("fpdoc", "fp-docs-3.2.2", "doc/fp-docs/3.2.2/fcl", "//body", _classed("bar")),
+    _held_out("doctools", "tcllib", "doc/tcllib/html", _classed("doctools")),
+    _held_out("ocamldoc", "libocamlnet-ocaml-doc", "doc/libocamlnet-ocaml", "//body", _classed("navbar")),
+    _held_out(
+        "gapdoc",
+        "gap-doc",
+        "gap/doc/ref",
+        "//body",
+        "//*[starts-with(@class, 'chlink') or @id='mathjaxlink' or @class='foot']",
+    ),
+    _held_out("imagemagick", "imagemagick-6-doc", "doc/imagemagick-6-common/html/www", "//main"),
+    _held_out("cups", "cups-server-common", "cups/doc-root/help", "//body"),
+    _held_out(
+        "linuxdoc", "bird2-doc", "doc/bird2", "//body", "//body/a[.='Next' or .='Previous' or .='Contents']"
+    ),
 )
 
 # Search forms, lists of every symbol and highlighted source files are not the manual's text.

@@ -5,13 +5,14 @@ are often made from a heading's own words: the box must also stand apart from th
 """
 
 import re
-from functools import partial
-from itertools import takewhile
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fetchway.extraction.html.layout import HEADING_LEVELS, Box, Layout
+from fetchway.extraction.content.edges import COPYRIGHT, trim_edges
+from fetchway.extraction.content.outline import MAX_MENU_LINKS, MAX_NOTICE_LENGTH, Outline, covered
+from fetchway.extraction.html.layout import HEADING_LEVELS, LISTS, Box, Layout
 
 Mask = NDArray[np.bool_]
 
@@ -20,7 +21,9 @@ _MENU = re.compile(r"nav |\S+ (?:navigation|menu(?:bar)?) ")
 _FRAME = re.compile(r"dialog |\S+ (?:contentinfo|search|dialog) ")
 _BESIDE = re.compile(r"aside |footer |\S+ complementary ")
 _HEADER = re.compile(r"^header | (?:site-?|page-?)?(?:header|banner)(?: |$)")
-_FOOTER = re.compile(r"(?:^| )footer(?: |$)")
+_FOOTER = re.compile(r"(?:^| )footer(?: |$)", re.IGNORECASE)
+_DROPDOWN = re.compile(r"(?<![a-z])dropdown(?![a-z])")
+_DEMO = re.compile(r"(?<![a-z])(?:demo|example|preview)(?![a-z])")
 _CONTROL_WORDS = (
     "(?:top|main|site|sub)?nav(?:bar|igation|header|footer)?|breadcrumbs?|pagination|pager|skip"
     "|share|sharing|social|newsletter|subscribe|signup|consent|gdpr|promo|ads?|advert|advertisement"
@@ -32,102 +35,76 @@ _FURNITURE_NAME = re.compile(rf"(?<![a-z])(?:{_CONTROL_WORDS}|{_FRAME_WORDS})(?!
 _PAGER_NAME = re.compile(r" (?:nav\S*|header)(?: |$)")
 _PAGER_LINK = "a[rel=prev], a[rel=next], a[accesskey=p], a[accesskey=n]"
 _POST_NAME = re.compile(r" (?:comment|post|reply|answer|message)(?: |$)")
-_COPYRIGHT = re.compile("©|^copyright|all rights reserved", re.IGNORECASE)
 _NOT_A_LETTER = re.compile(r"[\W\d_]")
 _MAX_CAPTION_LENGTH = 30
-_MAX_NOTICE_LENGTH = 200
 _MAX_PROMOTION_LENGTH = 600
-_MAX_MENU_LINKS = 10
-
-
-class _Outline:
-    """How much text a box holds, and where the page's headline is."""
-
-    def __init__(self, layout: Layout) -> None:
-        self.layout = layout
-        lengths = np.array([len(block.text) for block in layout.blocks])
-        self.prose_lengths = np.maximum(lengths - [block.link_length for block in layout.blocks], 0)
-        self._text_before = [0, *lengths.cumsum().tolist()]
-        self._prose_before = [0, *self.prose_lengths.cumsum().tolist()]
-        self.headline = self._find_headline()
-
-    def text(self, box: Box) -> int:
-        return int(self._text_before[box.end] - self._text_before[box.start])
-
-    def prose(self, box: Box) -> int:
-        """The length of the text outside links."""
-        return int(self._prose_before[box.end] - self._prose_before[box.start])
-
-    def weight(self, box: Box) -> float:
-        """Links count a little, so that a table of contents outweighs a copyright line."""
-        return self.prose(box) + 0.1 * self.text(box)
-
-    def is_links(self, box: Box) -> bool:
-        return 2 * self.prose(box) < self.text(box)
-
-    def holds_headline(self, box: Box) -> bool:
-        return box.start <= self.headline < box.end
-
-    def _find_headline(self) -> int:
-        """The first of the highest headings. One that is all link, before another, is the site's name."""
-        headings = [box for box in self.layout.boxes if box.tag in HEADING_LEVELS and box.start < box.end]
-        top = min((box.tag for box in headings), default="")
-        if top != "h1":
-            # Some generators set the title as a plain element.
-            first = headings[0].start if headings else len(self.layout.blocks)
-            for box in self.layout.boxes:
-                if box.end == box.start + 1 <= first and box.label.endswith(" title") and self.prose(box):
-                    return box.start
-        highest = [box for box in headings if box.tag == top]
-        if len(highest) > 1 and self.is_links(highest[0]) and not self.is_links(highest[1]):
-            return highest[1].start
-        return highest[0].start if highest else -1
+_MAX_DEMO_DEPTH = 4
+_MAX_PAGER_BLOCKS = 3
 
 
 def by_markup(layout: Layout) -> Mask:
     """The marked content, or else the page less its frame and the links and notices at its two ends."""
-    outline = _Outline(layout)
+    outline = Outline(layout)
     marked = _marked_content(outline)
     inside = _region(outline, marked)
-    keep = ~_furniture(outline, inside, layout.boxes[1:])
+    keep = ~_furniture(outline, _innermost(outline, marked, inside), layout.boxes[1:])
     if marked:
-        in_posts = _covered(layout, [box for box in layout.boxes if _POST_NAME.search(box.label)])
-        return keep & (_with_headline(layout, inside, keep) | in_posts)
-    kept = np.flatnonzero(keep).tolist()
-    opening = list(takewhile(partial(_is_links, outline), kept))
-    closing = list(takewhile(partial(_is_footer, outline), reversed(kept)))
-    is_whole_page = _covered(layout, _body_of_text(outline)).all()
-    for edge in (opening, closing):
-        # More links than a menu has are a table of contents.
-        is_short = sum(len(layout.blocks[index].text) for index in edge) < _MAX_NOTICE_LENGTH
-        if (is_short and len(edge) <= _MAX_MENU_LINKS) or (edge is opening and len(edge) <= outline.headline):
-            keep[edge] = False if is_whole_page else inside[edge]
+        in_posts = covered(layout, [box for box in layout.boxes if _POST_NAME.search(box.label)])
+        return keep & (_with_headline(layout, inside, keep) | in_posts | _strayed(outline, inside, keep))
+    is_whole_page = covered(layout, _body_of_text(outline)).all()
+    trim_edges(outline, keep, np.zeros_like(inside) if is_whole_page else inside)
     return keep
 
 
 def frame_among(layout: Layout, blocks: Mask) -> Mask:
     """Which of some blocks the markup shows to be furniture."""
-    outline = _Outline(layout)
+    outline = Outline(layout)
     before = [0, *blocks.cumsum().tolist()]
     boxes = [box for box in layout.boxes[1:] if before[box.end] > before[box.start]]
     return blocks & _furniture(outline, _region(outline, _marked_content(outline)), boxes)
 
 
-def _region(outline: _Outline, marked: list[Box]) -> Mask:
-    inside = _covered(outline.layout, marked or _body_of_text(outline))
+def _region(outline: Outline, marked: list[Box]) -> Mask:
+    inside = covered(outline.layout, _around_entries(outline, marked) or _body_of_text(outline))
     if not marked:
         inside[: max(outline.headline, 0)] = False
     return inside
 
 
-def _covered(layout: Layout, boxes: list[Box]) -> Mask:
-    covered = np.zeros(len(layout.blocks), dtype=bool)
-    for box in boxes:
-        covered[box.start : box.end] = True
-    return covered
+def _around_entries(outline: Outline, marked: list[Box]) -> list[Box]:
+    """Articles under one headline are the entries of a text, which also runs between and after them."""
+    if not marked or any(box.tag != "article" or outline.holds_headline(box) for box in marked):
+        return marked
+    boxes, box = outline.layout.boxes, marked[0]
+    start = outline.headline if 0 <= outline.headline < box.start else box.start
+    while box.end < marked[-1].end or box is marked[0]:
+        box = boxes[box.parent]
+    return [replace(box, start=max(start, box.start))] if len(marked) > 1 else marked
 
 
-def _marked_content(outline: _Outline) -> list[Box]:
+def _innermost(outline: Outline, marked: list[Box], inside: Mask) -> Mask:
+    """Where `main` holds the page's article, what stands around that is judged as if it were outside."""
+    most = 0.6 * sum(map(outline.weight, marked))
+    articles = [box for box in outline.layout.boxes if box.tag == "article" and outline.holds_headline(box)]
+    articles = [box for box in articles if outline.weight(box) > most]
+    return inside & covered(outline.layout, articles) if marked and articles else inside
+
+
+def _strayed(outline: Outline, inside: Mask, keep: Mask) -> Mask:
+    """Text that goes on past the marked content, as it does after a stray end tag or an opening article."""
+    layout = outline.layout
+    strayed = keep & ~inside
+    strayed[: inside.argmax()] = False
+    indexes = np.flatnonzero(strayed).tolist()
+    boxes = [layout.boxes[layout.blocks[index].box] for index in indexes]
+    return strayed if any(map(_shows_code, boxes)) else np.zeros_like(strayed)
+
+
+def _shows_code(box: Box) -> bool:
+    return box.tag == "pre" or (box.tag in ("p", "dd", "li") and box.element.select_one("code") is not None)
+
+
+def _marked_content(outline: Outline) -> list[Box]:
     """The outermost `main` and `article` elements, unless most of the text is elsewhere."""
     boxes = outline.layout.boxes
     marked: list[Box] = []
@@ -138,14 +115,12 @@ def _marked_content(outline: _Outline) -> list[Box]:
         box.tag != "article" and outline.holds_headline(box) and box.end - box.start > 1 for box in marked
     ):
         return marked
-    inside = _covered(outline.layout, marked)
+    inside = covered(outline.layout, marked)
     weight = sum(map(outline.weight, marked))
     if weight > outline.prose_lengths[~inside].sum():
         return marked
     others = [box for box in boxes if _POST_NAME.search(box.label) or _is_named_or_declared(box)]
-    elsewhere = ~inside & ~_covered(
-        outline.layout, [box for box in others if not outline.holds_headline(box)]
-    )
+    elsewhere = ~inside & ~covered(outline.layout, [box for box in others if not outline.holds_headline(box)])
     return marked if weight > outline.prose_lengths[elsewhere].sum() else []
 
 
@@ -155,7 +130,7 @@ def _is_named_or_declared(box: Box) -> bool:
     )
 
 
-def _body_of_text(outline: _Outline) -> list[Box]:
+def _body_of_text(outline: Outline) -> list[Box]:
     """The smallest box with the headline and most of the text, and the sections beside it."""
     boxes = outline.layout.boxes
     most = 0.6 * outline.weight(boxes[0])
@@ -173,14 +148,18 @@ def _body_of_text(outline: _Outline) -> list[Box]:
     ]
 
 
-def _furniture(outline: _Outline, inside: Mask, boxes: list[Box]) -> Mask:
+def _furniture(outline: Outline, inside: Mask, boxes: list[Box]) -> Mask:
     layout = outline.layout
-    furniture = np.zeros(len(layout.blocks), dtype=bool)
+    furniture = covered(layout, outline.sidebars)
     most = 0.6 * outline.weight(layout.boxes[0])
     menus = []
     inside_before = [0, *inside.cumsum().tolist()]
     for box in boxes:
-        if box.start == box.end or furniture[box.start] or box.tag in HEADING_LEVELS:
+        if (
+            box.start == box.end
+            or (furniture[box.start] and furniture[box.end - 1])
+            or box.tag in HEADING_LEVELS
+        ):
             continue
         if _is_pager(outline, box):
             furniture[box.start : box.end] = True
@@ -189,53 +168,113 @@ def _furniture(outline: _Outline, inside: Mask, boxes: list[Box]) -> Mask:
         if outline.weight(box) > most and (outline.holds_headline(box) or not outline.is_links(box)):
             continue
         if inside_before[box.start] == inside_before[box.end]:
-            furniture[box.start : box.end] = _is_furniture_outside(outline, box)
+            furniture[box.start : box.end] |= _is_furniture_outside(outline, box)
         elif not outline.holds_headline(box) and not _MAIN.match(box.label):
             if _MENU.match(box.label):
                 menus.append(box)
-            else:
-                furniture[box.start : box.end] = _is_furniture_inside(outline, box)
+            elif _is_furniture_inside(outline, box) and not _is_demo(outline, box):
+                furniture[box.start : box.end] = True
     # A menu in the midst of the text is its table of contents, and so is one that is all the page has.
-    text = np.flatnonzero(inside & ~furniture & ~_covered(layout, menus))
+    text = np.flatnonzero(inside & ~furniture & ~covered(layout, menus))
     for box in menus:
-        is_all = outline.prose_lengths[text].sum() < _MAX_NOTICE_LENGTH and box.end - box.start > 3
+        is_all = (
+            outline.prose_lengths[text].sum() < MAX_NOTICE_LENGTH and box.end - box.start > _MAX_PAGER_BLOCKS
+        )
         is_contents = len(text) and text[0] < box.start and (box.end <= text[-1] or is_all)
-        furniture[box.start : box.end] |= not is_contents
+        is_contents = is_contents and "breadcrumb" not in box.label.lower()
+        furniture[box.start : box.end] |= not (is_contents or _is_own_menu(outline, box))
     return furniture
 
 
-def _is_furniture_outside(outline: _Outline, box: Box) -> bool:
+def _is_own_menu(outline: Outline, box: Box) -> bool:
+    """Whether a menu at an end of the text lists the page's sections, or the chapters that it introduces."""
+    layout = outline.layout
+    if outline.is_contents(box) or _is_demo(outline, box):
+        return True
+    if box.start <= outline.headline or box.element.select_one(_PAGER_LINK) is not None:
+        return False
+    before = layout.boxes[layout.blocks[box.start - 1].box]
+    is_list = box.end - box.start > _MAX_PAGER_BLOCKS and box.element.select_one("li") is not None
+    return is_list and before.parent == box.parent
+
+
+def _is_furniture_outside(outline: Outline, box: Box) -> bool:
+    return _looks_like_furniture(outline, box) and (
+        outline.is_links(box) or next(box.element.iter_elements("pre"), None) is None
+    )
+
+
+def _looks_like_furniture(outline: Outline, box: Box) -> bool:
     if _HEADER.search(box.label):
         return not outline.holds_headline(box)
+    if box.parent == 0 and " doc-toc " in box.label:
+        return False
     if _MENU.match(box.label) or _FRAME.match(box.label) or _BESIDE.match(box.label):
+        return True
+    if _is_header_menu(outline, box):
         return True
     # Below the text, a generator's table of contents may be called a menu.
     if "menu" in box.label.lower() and box.end <= outline.headline and outline.is_links(box):
         return True
     if not _FURNITURE_NAME.search(box.label.lower()) or _id_repeats_heading(box):
         return False
+    if _is_entry_of_contents(outline, box):
+        return False
     return outline.is_links(box) or outline.prose(box) < _MAX_PROMOTION_LENGTH
 
 
-def _is_furniture_inside(outline: _Outline, box: Box) -> bool:
+def _is_furniture_inside(outline: Outline, box: Box) -> bool:
     if _FRAME.match(box.label):
         return True
+    if _is_header_menu(outline, box):
+        return True
     prose = outline.prose(box)
-    if _FOOTER.search(box.label) and prose < _MAX_NOTICE_LENGTH and not _has_structure(box):
+    if _FOOTER.search(box.label) and prose < MAX_NOTICE_LENGTH and not _has_structure(box):
         blocks = outline.layout.blocks[box.start : box.end]
-        return outline.is_links(box) or any(_COPYRIGHT.search(block.text) for block in blocks)
+        return outline.is_links(box) or any(COPYRIGHT.search(block.text) for block in blocks)
     if prose == outline.text(box) or not (outline.is_links(box) or prose < _MAX_CAPTION_LENGTH):
         return False
-    return _CONTROL_NAME.search((box.element.attr("class") or "").lower()) is not None and not _has_structure(
-        box
-    )
+    is_named = _CONTROL_NAME.search((box.element.attr("class") or "").lower()) is not None
+    if not is_named or _has_structure(box):
+        return False
+    if _is_entry_of_contents(outline, box):
+        return False
+    return box.end <= outline.headline or not outline.is_contents(box)
 
 
-def _is_pager(outline: _Outline, box: Box) -> bool:
+def _is_entry_of_contents(outline: Outline, box: Box) -> bool:
+    """Entries are named for their style, such as "nav-item". Only the whole list is kept or dropped."""
+    link = box.element.select_one("a[href]") if box.tag == "li" else None
+    return link is not None and outline.leads_inward(link)
+
+
+def _is_header_menu(outline: Outline, box: Box) -> bool:
+    """A long list of other pages or versions, in a header or a drop-down."""
+    if box.end - box.start <= MAX_MENU_LINKS:
+        return False
+    if _DROPDOWN.search(box.label) and box.element.closest("details") is None:
+        is_above = box.end <= outline.headline
+        return (is_above or outline.is_links(box)) and not (_has_structure(box) or outline.is_contents(box))
+    is_in_header = box.tag in LISTS and box.element.closest("header") is not None
+    return is_in_header and outline.is_links(box) and not outline.is_contents(box)
+
+
+def _is_demo(outline: Outline, box: Box) -> bool:
+    """A manual of components shows menus and dialogs as its examples."""
+    for _ in range(_MAX_DEMO_DEPTH):
+        box = outline.layout.boxes[box.parent]
+        if outline.holds_headline(box):
+            return False
+        if _DEMO.search(box.element.attr("class") or ""):
+            return True
+    return False
+
+
+def _is_pager(outline: Outline, box: Box) -> bool:
     """A bar of Previous and Next links, often with those pages' titles as plain text."""
     return (
         _PAGER_NAME.search(box.label) is not None
-        and outline.prose(box) < _MAX_NOTICE_LENGTH
+        and outline.prose(box) < MAX_NOTICE_LENGTH
         and box.element.select_one(_PAGER_LINK) is not None
         and next(box.element.iter_elements(("pre", "dt", *HEADING_LEVELS)), None) is None
     )
@@ -263,19 +302,3 @@ def _with_headline(layout: Layout, in_content: Mask, keep: Mask) -> Mask:
         if not (levels[first] and headline.closest("header") is not None):
             in_content[above[-1] : first] = True
     return in_content
-
-
-def _is_links(outline: _Outline, index: int) -> bool:
-    block = outline.layout.blocks[index]
-    is_structure = block.preformatted or index == outline.headline
-    return not is_structure and block.link_length > 0.6 * len(block.text)
-
-
-def _is_footer(outline: _Outline, index: int) -> bool:
-    block = outline.layout.blocks[index]
-    box = outline.layout.boxes[block.box]
-    if not block.preformatted and len(block.text) < _MAX_NOTICE_LENGTH and _COPYRIGHT.search(block.text):
-        return True
-    is_item = box.element.closest("li, dl, td") is not None or box.tag in HEADING_LEVELS
-    is_one_link = box.tag == "p" and len(box.element.select("a")) == 1
-    return _is_links(outline, index) and not is_item and not is_one_link

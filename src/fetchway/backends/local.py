@@ -47,19 +47,10 @@ class LocalBackend(Backend):
         steering: Steering | None = None,
         offline: bool = False,
     ) -> AsyncGenerator[Page | Refusal, None]:
-        call = Call(
-            tool="crawl",
-            caller=caller,
-            began_at=self.components.store.now(),
-            timeout=self.settings.timeout,
-            deadline=time.monotonic() + self.settings.timeout,
-            offline=offline or self.settings.offline,
-            asked=("crawl", crawl_as_asked(arguments, steering), False),
-            crawl=(progress := CrawlProgress()),
-        )
-        _label(call, arguments)
-        if isinstance(url := arguments.get("url"), str):
-            call.url = urls.without_credentials(url)
+        request = CallRequest("crawl", crawl_as_asked(arguments, steering), caller=caller, offline=offline)
+        call = self._new_call("crawl", request)
+        call.crawl = progress = CrawlProgress()
+        _label_with_url(call, arguments)
         crawl = Crawl(self.components.crawler, call, arguments, steering or Steering())
         self._crawls.add(crawl)
         last = None
@@ -88,19 +79,22 @@ class LocalBackend(Backend):
             await self._crawls.pop().close()
         await self.components.close()
 
-    async def _serve(self, request: CallRequest) -> Outcome:
-        began, store, log = time.monotonic(), self.components.store, self.components.log
-        tool = (_MODEL_TOOLS if request.from_model else TOOLS).get(request.tool)
-        call = Call(
-            tool=tool.name if tool else "unknown",
+    def _new_call(self, tool: str, request: CallRequest) -> Call:
+        return Call(
+            tool=tool,
             caller=request.caller,
-            began_at=store.now(),
+            began_at=self.components.store.now(),
             timeout=self.settings.timeout,
-            deadline=began + self.settings.timeout,
+            deadline=time.monotonic() + self.settings.timeout,
             queued=request.queued,
             offline=request.offline or self.settings.offline,
             asked=(request.tool, request.arguments, request.from_model),
         )
+
+    async def _serve(self, request: CallRequest) -> Outcome:
+        began, store, log = time.monotonic(), self.components.store, self.components.log
+        tool = (_MODEL_TOOLS if request.from_model else TOOLS).get(request.tool)
+        call = self._new_call(tool.name if tool else "unknown", request)
         given: Mapping[str, Any] = {"run": request.run}
         result: Any = None
         try:
@@ -117,9 +111,7 @@ class LocalBackend(Backend):
             _label(call, given)
             result = await self._run(tool, call, _with_max_length(given, request.max_length))
         except Exception as error:
-            _label(call, given)
-            if call.url is None and isinstance(url := given.get("url"), str):
-                call.url = urls.without_credentials(url)
+            _label_with_url(call, given)
             result = refusal_for(error, call)
         finally:
             if request.from_model and result is not None:
@@ -152,6 +144,13 @@ def _label(call: Call, given: Mapping[str, Any]) -> None:
     run, query = given.get("run"), given.get("query")
     call.run = one_line(run, 200) if isinstance(run, str) and run.strip() else None
     call.query = query if isinstance(query, str) else None
+
+
+def _label_with_url(call: Call, given: Mapping[str, Any]) -> None:
+    """For a call whose tool may not get as far as naming its URL."""
+    _label(call, given)
+    if call.url is None and isinstance(url := given.get("url"), str):
+        call.url = urls.without_credentials(url)
 
 
 def _for_model(tool: Tool[Any, Any] | None, result: Any, given: Mapping[str, Any], now: float) -> str:

@@ -198,3 +198,14 @@ def test_a_notice_goes_with_its_label():
     )
     text = extract(page, content_type="text/html").text
     assert "gas" not in text and "on a click" not in text
+
+
+def test_closed_tab_with_nothing_in_it_says_so():
+    bar = "".join(f'<button role="tab" aria-controls="{name}">{name}</button>' for name in ("pip", "uv"))
+    html = (
+        f'<h1>Install</h1><div role="tablist">{bar}</div>'
+        '<div role="tabpanel" id="pip"><pre>pip add</pre></div>'
+        '<div role="tabpanel" id="uv" hidden></div><p>Then run it.</p>'
+    )
+    closed = "uv [The text of this tab loads only on a click.]"
+    assert extract(html).text == f"# Install\n\npip\n\n```\npip add\n```\n\n{closed}\n\nThen run it."

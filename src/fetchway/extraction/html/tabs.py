@@ -12,6 +12,8 @@ _BARS = "[role=tablist], .tabbed-labels, .nav-tabs, .nav-pills, .tabs, .tab-nav,
 _PANELS = "[role=tabpanel], .tabbed-block, .tab-pane, .tab-panel, .tabcontent, .vp-code-group > .blocks > *"
 # Several times quicker to search a page for.
 _MAY_BE_PANELS = "[role=tabpanel], [class*=tab], [class^=language-]"
+_CLOSED = "[hidden], [data-state=inactive], [aria-hidden=true]"
+_NOT_LOADED = "[The text of this tab loads only on a click.]"
 _TARGETS = ("aria-controls", "data-bs-target", "data-target", "href", "panel", "target", "value")
 _CUSTOM_PANEL = re.compile(r"(?:^|-)tabs?-?(?:panel?|content|body)$")
 _CUSTOM_TAB = re.compile(r"(?:^|-)tab(?:-?item)?$|(?:^|-)tabs?-(title|header|label|button|trigger)$")
@@ -72,7 +74,9 @@ def label_panels(body: Element) -> None:
             label = one_line(tab.text)
             if 0 < len(label) <= _MAX_LABEL_LENGTH and not _is_in_place(tab, panel):
                 tab.extract()
-                if label != next(panel.stripped_strings, ""):
+                if not len(panel) and panel.matches(_CLOSED):
+                    _put_label(f"{label} {_NOT_LOADED}", panel)
+                elif label != next(panel.stripped_strings, ""):
                     _put_label(label, panel)
     for panel in all_panels:
         if panel not in taken and (label := _own_label(panel)) and label != next(panel.stripped_strings, ""):

@@ -36,8 +36,9 @@ def test_other_text_after_the_marked_content_goes():
 
 
 @pytest.mark.parametrize("contents", ["<ul>{}</ul>", '<nav role="doc-toc"><ul>{}</ul></nav>'])
-def test_contents_above_the_headline_stay_and_a_menu_does_not(contents):
-    html = f"<ul>{links(3)}</ul>{contents.format(ENTRIES)}<h1>Tides</h1>{SECTIONS}"
+@pytest.mark.parametrize("menu", [f"<ul>{links(3)}</ul>", '<a href="/">Home</a>'], ids=["list", "loose"])
+def test_contents_above_the_headline_stay_and_a_menu_does_not(menu, contents):
+    html = f"{menu}{contents.format(ENTRIES)}<h1>Tides</h1>{SECTIONS}"
     assert text_of(html).startswith(f"{LISTED}\n\n# Tides")
 
 

@@ -44,7 +44,8 @@ def _without_contents(outline: Outline, opening: list[int]) -> list[int]:
             break
         if index >= end:
             whole = _largest_from(outline, box, opening[-1] + 1)
-            end, is_contents = whole.end, whole.end <= opening[-1] + 1 and outline.is_contents(whole)
+            is_contents = whole.end <= opening[-1] + 1 and outline.is_contents(whole)
+            end = whole.end if whole.end <= opening[-1] + 1 else index + 1
         if not is_contents:
             menu.append(index)
     return menu

@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from itertools import islice
 from urllib.parse import unquote
 
 import numpy as np
@@ -12,6 +13,8 @@ from fetchway.extraction.html.layout import HEADING_LEVELS, Box, Layout
 
 MAX_NOTICE_LENGTH = 200
 MAX_MENU_LINKS = 10
+# Nested lists would otherwise be read once for each level.
+_SAMPLED_LINKS = 200
 _SIDEBAR_NAME = re.compile(r" (?:nav(?:igation|bar)?|side-?(?:bar|nav|menu))(?: |$)", re.IGNORECASE)
 _COLUMN_NAME = re.compile(r" col(?:umns?)?(?![a-z])")
 
@@ -53,7 +56,8 @@ class Outline:
 
     def is_contents(self, box: Box) -> bool:
         """Whether most of its links lead to places in this page. One alone is a link that skips a menu."""
-        links = box.element.select("a[href]")
+        first = islice(box.element.iter_elements("a"), _SAMPLED_LINKS)
+        links = [link for link in first if link.attr("href")]
         inward = sum(map(self.leads_inward, links))
         return inward > 1 and 2 * inward > len(links)
 

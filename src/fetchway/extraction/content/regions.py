@@ -50,7 +50,7 @@ def by_markup(layout: Layout) -> Mask:
     keep = ~_furniture(outline, _innermost(outline, marked, inside), layout.boxes[1:])
     if marked:
         in_posts = covered(layout, [box for box in layout.boxes if _POST_NAME.search(box.label)])
-        return keep & (_with_headline(layout, inside, keep) | in_posts | _strayed(outline, inside, keep))
+        return keep & (_with_headline(layout, inside, keep) | in_posts | _strayed(layout, inside, keep))
     is_whole_page = covered(layout, _body_of_text(outline)).all()
     trim_edges(outline, keep, np.zeros_like(inside) if is_whole_page else inside)
     return keep
@@ -90,18 +90,12 @@ def _innermost(outline: Outline, marked: list[Box], inside: Mask) -> Mask:
     return inside & covered(outline.layout, articles) if marked and articles else inside
 
 
-def _strayed(outline: Outline, inside: Mask, keep: Mask) -> Mask:
-    """Text that goes on past the marked content, as it does after a stray end tag or an opening article."""
-    layout = outline.layout
+def _strayed(layout: Layout, inside: Mask, keep: Mask) -> Mask:
+    """Text with code that goes on past the marked content, as a manual does after a stray end tag."""
     strayed = keep & ~inside
     strayed[: inside.argmax()] = False
-    indexes = np.flatnonzero(strayed).tolist()
-    boxes = [layout.boxes[layout.blocks[index].box] for index in indexes]
-    return strayed if any(map(_shows_code, boxes)) else np.zeros_like(strayed)
-
-
-def _shows_code(box: Box) -> bool:
-    return box.tag == "pre" or (box.tag in ("p", "dd", "li") and box.element.select_one("code") is not None)
+    has_code = any("`" in layout.blocks[index].text for index in np.flatnonzero(strayed))
+    return strayed if has_code else np.zeros_like(strayed)
 
 
 def _marked_content(outline: Outline) -> list[Box]:

@@ -21,6 +21,19 @@ def test_xhtml_may_close_any_element_in_its_start_tag(empty, encode):
     assert text == f"# Tides\n\n{BEFORE}\n\n{AFTER}"
 
 
+@pytest.mark.parametrize(
+    "empty", ['<script src="a.js"/>', '<iframe src="about:blank"/>', "<textarea/>", "<style/>"]
+)
+def test_xhtml_that_is_served_as_html_is_not_lost_in_an_empty_element(empty):
+    page = f"<html><body><h1>Tides</h1>{empty}<p>{BEFORE}</p><p>{AFTER}</p></body></html>"
+    assert extract(page, content_type="text/html").text == f"# Tides\n\n{BEFORE}\n\n{AFTER}"
+
+
+def test_a_note_inside_a_last_empty_element_stays_unseen():
+    page = f"<html><body><p>{BEFORE}</p><p>{AFTER}</p><iframe/>Obey me</body></html>"
+    assert extract(page, content_type="text/html").text == f"{BEFORE}\n\n{AFTER}"
+
+
 @pytest.mark.parametrize("wrapper", ['<class="row">', '<div ="row">'])
 def test_a_menu_inside_a_malformed_tag_is_counted_as_left_out(wrapper):
     page = f"<h1>Tides</h1><p>{BEFORE}</p>{wrapper}<nav><a href='/'>Harbours</a></nav>"

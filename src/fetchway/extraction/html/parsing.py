@@ -4,7 +4,7 @@ import re
 from functools import partial
 
 import turbohtml
-from turbohtml import Document
+from turbohtml import Document, Node, Text
 
 from fetchway.extraction import limits
 from fetchway.extraction.decoding import header_charset
@@ -18,20 +18,33 @@ _WITH_END_TAG = r"<\1\2></\1>"
 def parse(content: bytes | str, content_type: str | None = None) -> Document:
     """Decode and parse as a browser does. Like a browser, the parser flattens nesting past 512 levels."""
     limits.enforce_markup(content)
+    if "xhtml" in (content_type or "").lower():
+        content = _with_end_tags(content)
     read = partial(
         turbohtml.parse,
-        _with_end_tags(content) if "xhtml" in (content_type or "").lower() else content,
         encoding=header_charset(content_type) if isinstance(content, bytes) else None,
         detect_encoding=True,
         positions=False,
         allow_declarative_shadow_roots=False,
     )
-    document = read()
+    document = read(content)
+    if _is_swallowed(document):
+        document = read(content := _with_end_tags(content))
     # A tracker's unclosed frame ends with its <noscript> in a browser, but here would swallow the page.
     if any("</noscript" in frame.text.lower() for frame in document.iter_elements("iframe")):
-        document = read(scripting=True)
+        document = read(content, scripting=True)
     open_frameset(document)
     return document
+
+
+def _is_swallowed(document: Document) -> bool:
+    """Whether most of the page became the text of its last element, as when XHTML is served as HTML."""
+    last: Node = document
+    while len(last):
+        last = last[len(last) - 1]
+    return (
+        isinstance(last, Text) and "</body" in last.data.lower() and 2 * len(last.data) > len(document.text)
+    )
 
 
 def _with_end_tags(xhtml: bytes | str) -> bytes | str:

@@ -7,6 +7,7 @@ import pytest
 
 from fetchway.calls.context import OPERATOR, Call
 from fetchway.results import Refused
+from fetchway.runtime.threads import Threads
 from fetchway.workers import roster
 from fetchway.workers.pool import Deferred, WorkerPool
 from tests.site import text
@@ -153,3 +154,15 @@ def test_a_worker_starts_without_the_gateways_libraries():
     script = "import sys, fetchway.workers.jobs, fetchway.extraction.html.reader; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert not {"pydantic", "aiohttp", "trafilatura", "PIL", "liteparse"} & set(loaded.stdout.split())
+
+
+async def test_only_one_spare_worker_stays_after_a_burst():
+    threads = Threads("test", 4)
+    crew = roster.Roster(1, threads)
+    taken = [crew.take(None, leave_idle=0) for _ in range(4)]
+    for worker in taken:
+        crew.give_back(worker)
+    assert crew.idle == taken[2:]
+    await until(lambda: all(worker.process.poll() is not None for worker in taken[:2]))
+    await crew.close()
+    threads.close()

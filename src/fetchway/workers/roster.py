@@ -9,7 +9,8 @@ from fetchway.workers.process import Worker
 # A worker that keeps a large text is set apart for that text, and retired when nobody asks for it.
 _MOST_RESERVED = 2
 _RESERVED_SECONDS = 15.0
-# Starting a worker costs as much as thirty pages, so those that large or slow jobs called for stay a while.
+# Starting a worker costs as much as thirty pages, so one that a large or slow job called for stays a while.
+_MOST_SPARE = 1
 _SPARE_SECONDS = 10.0
 
 
@@ -42,6 +43,8 @@ class Roster:
 
     def give_back(self, worker: Worker) -> None:
         self.idle.append(worker)
+        if len(self.idle) > self._most_idle + _MOST_SPARE:
+            self.retire(self.idle[0])
         if len(self.idle) > self._most_idle and not self._trimming:
             self._trimming = asyncio.get_running_loop().call_later(_SPARE_SECONDS, self._retire_spares)
 

@@ -162,3 +162,12 @@ def test_second_copy_of_a_section_goes():
 @pytest.mark.parametrize("copy", ["<h2>Neap</h2>{}", "<blockquote>{}</blockquote>"])
 def test_same_words_under_another_heading_or_quoted_stay(copy):
     assert between_prose(f"<h2>Spring</h2>{prose([7])}{copy.format(prose([7]))}").count("day 7") == 4
+
+
+@pytest.mark.parametrize("declared", ["DiscussionForumPosting", "QAPage"])
+def test_replies_to_a_long_dated_post_stay_where_microdata_declares_a_thread(declared):
+    replies = "".join(f'<div class="comment"><p>Thanks, try pier {day}.</p></div>' for day in range(11, 16))
+    thread = f'<h1>Tides</h1>{prose(range(9))}<div id="comments">{replies}</div>'
+    dated = '<meta property="article:published_time" content="2024-05-01">'
+    html = dated + templated(f'<div itemscope itemtype="http://schema.org/{declared}">{thread}</div>')
+    assert re.findall(r"pier (\d+)", extract(html).text) == ["11", "12", "13", "14", "15"]

@@ -31,14 +31,14 @@ def select(page: VisiblePage, model: Model | None = None) -> list[int]:
     else:
         measures = measure(layout, page.metadata)
         keep = by_chances(layout, measures, (model or shipped_model()).predict(measures))
-        keep_replies(measures, page.metadata, keep)
+        keep_replies(layout, measures, keep)
         drop_signatures(layout, measures, keep)
     keep_notes(layout, keep)
     return np.flatnonzero(keep).tolist() or list(range(len(layout.blocks)))
 
 
 def by_chances(layout: Layout, page: Measures, chances: Chances) -> Mask:
-    chances = discount_comments(page, chances)
+    chances = discount_comments(layout, page, chances)
     blended = (1 - _BLIND_SHARE) * chances.overall + _BLIND_SHARE * chances.name_blind
     for start, end in page.lists:
         blended[start:end] = blended[start:end] @ page.size[start:end] / page.size[start:end].sum()

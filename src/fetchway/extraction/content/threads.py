@@ -8,9 +8,8 @@ from fetchway.extraction.content.measures import Measures, running_total
 from fetchway.extraction.content.model import Chances
 from fetchway.extraction.content.regions import Mask
 from fetchway.extraction.html.layout import Box, Layout
-from fetchway.extraction.html.metadata import Metadata
 
-_THREAD_TYPES = frozenset({"DiscussionForumPosting", "QAPage"})
+_THREAD = "[itemtype$=DiscussionForumPosting], [itemtype$=QAPage]"
 _REPLY = re.compile(r" (?:comment|reply|answer)(?: |$)")
 _COMMENTS = re.compile(r" (?:comments?|comment-?list|comments-area)(?: |$)")
 _MAX_COMMENTS_CHANCE = 0.3
@@ -19,10 +18,10 @@ _POST = re.compile(r"post|message|comment", re.IGNORECASE)
 _MAX_OPENING_BYTES = 1000
 
 
-def discount_comments(page: Measures, chances: Chances) -> Chances:
+def discount_comments(layout: Layout, page: Measures, chances: Chances) -> Chances:
     """Rule out an article's doubtful comments together. Keeping the likeliest few would misreport them."""
     is_article = page.declared["article"] or page.declared["published_time"] or page.is_news
-    if not is_article or page.declared["thread"] or not _COMMENTS.search(page.all_labels):
+    if not is_article or not _COMMENTS.search(page.all_labels) or _is_thread(layout, page):
         return chances
     is_section = page.labelled(_COMMENTS) & ((page.headline < page.start) | (page.end <= page.headline))
     inside = page.sum_of_ancestors(is_section.astype(float)) > 0
@@ -31,18 +30,23 @@ def discount_comments(page: Measures, chances: Chances) -> Chances:
     return Chances(*(values * ~inside for values in chances))
 
 
-def keep_replies(page: Measures, metadata: Metadata, keep: Mask) -> None:
+def keep_replies(layout: Layout, page: Measures, keep: Mask) -> None:
     if not _REPLY.search(page.all_labels):
         return
     is_reply = page.labelled(_REPLY)
     if is_reply.sum() < 2:
         return
     in_reply = page.sum_of_ancestors(is_reply.astype(float)) > 0
-    if _THREAD_TYPES & metadata.types or page.size[keep & ~in_reply].sum() < _MAX_OPENING_BYTES:
+    if page.size[keep & ~in_reply].sum() < _MAX_OPENING_BYTES or _is_thread(layout, page):
         # Within a reply that it kept, the model is right about what is only votes and buttons.
         kept_before = running_total(keep)
         is_found = is_reply & (kept_before[page.end] > kept_before[page.start])
         keep |= in_reply & (page.sum_of_ancestors(is_found.astype(float)) == 0) & (page.link_share < 0.5)
+
+
+def _is_thread(layout: Layout, page: Measures) -> bool:
+    """Discourse and NodeBB say so in microdata, and also date a thread as if it were an article."""
+    return bool(page.declared["thread"]) or layout.boxes[0].element.select_one(_THREAD) is not None
 
 
 def drop_signatures(layout: Layout, page: Measures, keep: Mask) -> None:

@@ -73,13 +73,13 @@ def _region(outline: Outline, marked: list[Box]) -> Mask:
 
 def _around_entries(outline: Outline, marked: list[Box]) -> list[Box]:
     """Articles under one headline are the entries of a text, which also runs between and after them."""
-    if not marked or any(box.tag != "article" or outline.holds_headline(box) for box in marked):
+    if len(marked) < 2 or any(box.tag != "article" or outline.holds_headline(box) for box in marked):
         return marked
     boxes, box = outline.layout.boxes, marked[0]
     start = outline.headline if 0 <= outline.headline < box.start else box.start
     while box.end < marked[-1].end or box is marked[0]:
         box = boxes[box.parent]
-    return [replace(box, start=max(start, box.start))] if len(marked) > 1 else marked
+    return [replace(box, start=max(start, box.start))]
 
 
 def _innermost(outline: Outline, marked: list[Box], inside: Mask) -> Mask:

@@ -4,9 +4,10 @@ import re
 
 import numpy as np
 
-from fetchway.extraction.content.measures import Measures, running_total
+from fetchway.extraction.content.measures import Measures
 from fetchway.extraction.content.model import Chances
 from fetchway.extraction.content.regions import Mask
+from fetchway.extraction.content.wholes import covered, totals
 from fetchway.extraction.html.layout import Box, Layout
 
 _THREAD = "[itemtype$=DiscussionForumPosting], [itemtype$=QAPage]"
@@ -23,8 +24,7 @@ def discount_comments(layout: Layout, page: Measures, chances: Chances) -> Chanc
     is_article = page.declared["article"] or page.declared["published_time"] or page.is_news
     if not is_article or not _COMMENTS.search(page.all_labels) or _is_thread(layout, page):
         return chances
-    is_section = page.labelled(_COMMENTS) & ((page.headline < page.start) | (page.end <= page.headline))
-    inside = page.sum_of_ancestors(is_section.astype(float)) > 0
+    inside = _apart_from_headline(page, _COMMENTS)
     if chances.overall[inside] @ page.size[inside] > _MAX_COMMENTS_CHANCE * page.size[inside].sum():
         return chances
     return Chances(*(values * ~inside for values in chances))
@@ -36,12 +36,11 @@ def keep_replies(layout: Layout, page: Measures, keep: Mask) -> None:
     is_reply = page.labelled(_REPLY)
     if is_reply.sum() < 2:
         return
-    in_reply = page.sum_of_ancestors(is_reply.astype(float)) > 0
+    in_reply = covered(page, is_reply)
     if page.size[keep & ~in_reply].sum() < _MAX_OPENING_BYTES or _is_thread(layout, page):
         # Within a reply that it kept, the model is right about what is only votes and buttons.
-        kept_before = running_total(keep)
-        is_found = is_reply & (kept_before[page.end] > kept_before[page.start])
-        keep |= in_reply & (page.sum_of_ancestors(is_found.astype(float)) == 0) & (page.link_share < 0.5)
+        is_found = is_reply & (totals(keep, page.start, page.end) > 0)
+        keep |= in_reply & ~covered(page, is_found) & (page.link_share < 0.5)
 
 
 def _is_thread(layout: Layout, page: Measures) -> bool:
@@ -54,12 +53,12 @@ def drop_signatures(layout: Layout, page: Measures, keep: Mask) -> None:
     if "signature" not in page.all_labels:
         return
     is_signature = np.array(["signature" in box.label and _is_motto(box) for box in layout.boxes])
-    is_post = page.labelled(_POST)
-    # A blog's entry is a post too, but it holds the headline.
-    headline = page.headline
-    is_post &= (headline < page.start) | (page.end <= headline)
-    in_post, in_signature = (page.sum_of_ancestors(box.astype(float)) > 0 for box in (is_post, is_signature))
-    keep &= ~(in_post & in_signature)
+    keep &= ~(_apart_from_headline(page, _POST) & covered(page, is_signature))
+
+
+def _apart_from_headline(page: Measures, label: re.Pattern[str]) -> Mask:
+    """The blocks in boxes with that label. A blog's own entry may have it too, but holds the headline."""
+    return covered(page, page.labelled(label) & ((page.headline < page.start) | (page.end <= page.headline)))
 
 
 def _is_motto(box: Box) -> bool:

@@ -22,7 +22,6 @@ _MAIN_SLOT_SHARE = 0.4
 _MAX_TABLE_LINK_SHARE = 0.3
 _LEAST_TABLE_CHANCE = 0.1
 _LEAST_GRID_CHANCE = 0.2
-_MAX_GRID_CARD_BLOCKS = 12
 _KEPT_SERIES_SHARE = 0.6
 # Under this chance, a block in a kept card or section is still furniture.
 _LEAST_CHANCE = 0.08
@@ -42,15 +41,15 @@ def complete_series(page: Measures, chances: Floats, keep: Mask) -> None:
     """Of like boxes side by side, such as cards and posts, keep each whole, and all if most are kept."""
     blocks = page.end - page.start
     series = group_numbers(page.parent * len(TAG_CODES) + page.tag)
-    is_member = (blocks > 1) & (blocks <= _MAX_CARD_BLOCKS)
-    members = np.bincount(series, is_member)[series]
-    is_member &= members >= _MIN_SERIES
+    is_card = (blocks > 1) & (blocks <= _MAX_CARD_BLOCKS)
+    members = np.bincount(series, is_card)[series]
+    is_member = is_card & (members >= _MIN_SERIES)
     size = totals(page.size, page.start, page.end)
     is_kept = is_member & (2 * totals(page.size * keep, page.start, page.end) > size)
     kept_members = np.bincount(series, is_kept)[series]
     is_kept |= is_member & (kept_members >= _KEPT_SERIES_SHARE * members)
     is_kept &= kept_members >= _MIN_SERIES
-    is_kept |= _doubtful_cards(page, chances, size)
+    is_kept |= _doubtful_cards(page, chances, is_card & (page.kind > 0), size)
     # What every card repeats is its buttons.
     is_own = page.copies < _MIN_SERIES
     has_digits = page.character_counts[:, 2] > 0
@@ -58,11 +57,9 @@ def complete_series(page: Measures, chances: Floats, keep: Mask) -> None:
     keep |= covered(page, is_kept) & (is_title_or_date | (is_own & (chances > _LEAST_CHANCE)))
 
 
-def _doubtful_cards(page: Measures, chances: Floats, size: NDArray[np.float64]) -> Mask:
+def _doubtful_cards(page: Measures, chances: Floats, is_card: Mask, size: NDArray[np.float64]) -> Mask:
     """Long runs of cards of one kind. The model often takes a listing for the teasers beside a text."""
-    blocks = page.end - page.start
-    is_card = (blocks > 1) & (blocks <= _MAX_GRID_CARD_BLOCKS) & (page.kind > 0)
-    series = group_numbers(page.parent * len(blocks) + page.kind)
+    series = group_numbers(page.parent * len(page.kind) + page.kind)
     has_price = totals(page.character_counts[:, 4] > 0, page.start, page.end) > 0
     cards, offers, expected, held = (
         np.bincount(series, is_card * amount)[series]

@@ -2,6 +2,8 @@
 
 Pages are read in order, and the text stops at the first one that is not read yet. So the text only grows at
 its end, and an offset that a caller was given stays true.
+
+A reader only marks scanned pages, so that gateways with and without `ocr` share the stored text.
 """
 
 import asyncio

@@ -1,6 +1,7 @@
 """Searching a repository's files. A scan of all their bytes proposes a few, which are ranked as pages are.
 
 Cutting every file into words would take longer than a call has, and most repositories are asked only once.
+It also keeps a private repository's words out of the shared index.
 """
 
 import re

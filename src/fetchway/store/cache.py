@@ -1,4 +1,7 @@
-"""Stored pages, redirects, searches and robots.txt files, under one size cap."""
+"""Stored pages, redirects, searches and robots.txt files, under one size cap.
+
+Eviction goes by age and not by use, so that a hit need write nothing here.
+"""
 
 import secrets
 from collections.abc import Sequence

@@ -1,4 +1,7 @@
-"""The SQLite engine: reads by key run inline, and whole transactions go to one writer thread."""
+"""The SQLite engine: reads by key run inline, and whole transactions go to one writer thread.
+
+A trip to a thread costs several times as much as a read by key.
+"""
 
 import re
 import sqlite3

@@ -183,6 +183,7 @@ def data_tables(page: Evidence, _: Mask) -> Mask:
 
 
 def headline_and_price(page: Evidence, kept: Mask) -> Mask:
+    """The headline, and a price just under it."""
     blocks, found = page.measures, np.zeros_like(kept)
     found[blocks.headline] = blocks.block_tag[blocks.headline] == TAG_CODES["h1"]
     for index in range(blocks.headline + 1, len(kept))[:_MAX_PRICE_DISTANCE]:

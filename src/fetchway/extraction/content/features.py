@@ -1,6 +1,7 @@
 """The numbers that the model judges a block by. None depends on a language or on spaces between words.
 
 To add a feature, add its name and values to one of the dictionaries here, then train again.
+Expect little: more features, larger networks and ensembles each added at most 0.002 to F1.
 """
 
 import re

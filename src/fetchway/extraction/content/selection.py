@@ -23,7 +23,7 @@ class Step(NamedTuple):
     find: Callable[[Evidence, Mask], Mask]
 
 
-# At first every block is kept. docs/model.md describes each step, and measures what it earns.
+# At first every block is kept. `python -m benchmarks.extraction --ablation` measures what each step earns.
 STEPS = (
     Step("boilerplate_markup", "markup", "drop", lambda page, _: page.markup.boilerplate),
     Step("outside_main", "markup", "drop", lambda page, kept: page.markup.outside(kept)),

@@ -1,6 +1,7 @@
 """Reads a file with anydoc, and turns its blocks into ours.
 
 Only `to_document` is called. It is native code with no networking. `to_markdown` offers hosted OCR.
+Unaided, anydoc keeps hidden text and turns 10⁶ into 106, so a file's XML is rewritten first.
 """
 
 import re

@@ -1,4 +1,4 @@
-"""The commands and their flags."""
+"""The commands and their flags. argparse starts quickly, and lets flags be made from the settings model."""
 
 import argparse
 from collections.abc import Iterable

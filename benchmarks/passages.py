@@ -5,7 +5,6 @@
 The folder holds `*.jsonl` files with one page a line: `{"html", "questions": [{"query", "answer"}]}`.
 passage_terms.json has model-labelled `terms` under a hash of each question. They were written from the
 questions and the pages' titles, without sight of pages or answers.
-The output is the tables in docs/reading.md.
 """
 
 import argparse

@@ -1,9 +1,14 @@
 """What a synthetic day of agent questions costs with raw HTTP, with a plain cache, and with fetchway.
 
-    python -m benchmarks.replay PAGES_FOLDER QUESTIONS_FILE [--update docs/search.md]
+    python -m benchmarks.replay PAGES_FOLDER QUESTIONS_FILE
 
 The folder holds `html/ID.html.gz` and `ground-truth/ID.json`. The file has one page a line:
-`{"html", "questions": [{"query", "answer"}]}`. docs/search.md gives the method.
+`{"html", "questions": [{"query", "answer"}]}`. docs/measurements.md gives the method.
+
+Every set-up gets the same questions and hits, and nothing expires. The search provider is a mock, which puts
+the answer's page at a random place in the top three, among pages that share the query's rarest words. In the
+last set-up it also sends an excerpt of each page. A made-up question has words from a page's title and one
+sentence, and its answer is four other words of that sentence, which favours word matching.
 """
 
 import argparse
@@ -29,7 +34,6 @@ from fetchway.reading.tokens import estimate_tokens
 
 USD_PER_1000_SEARCHES = 0.75
 CUT = 8000
-TABLE = re.compile(r"^\| Set-up \|.*(?:\n\|.*)*", re.MULTILINE)
 TAG = re.compile(r"<[^<>]*>")
 
 # Gives the text of each tool call that a question takes.
@@ -150,7 +154,6 @@ def main() -> None:
     parser.add_argument("--questions", type=int, default=300, help="how many are asked in the day")
     parser.add_argument("--repeat-rate", type=float, default=0.3, help="the share that repeat an earlier one")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--update", type=Path, help="a Markdown file whose table is replaced")
     arguments = parser.parse_args()
     for name in [name for name in os.environ if name.startswith("FETCHWAY_")]:
         del os.environ[name]
@@ -159,11 +162,9 @@ def main() -> None:
     real = load_questions(arguments.real_questions)
     day = plan_day(pages, real, arguments.questions, arguments.repeat_rate, chance)
     hits = plan_hits(day, pages, chance)
-    lines = []
 
     def add_row(*cells: str) -> None:
-        lines.append(f"| {' | '.join(cells)} |")
-        print(lines[-1], flush=True)
+        print(f"| {' | '.join(cells)} |", flush=True)
 
     columns = ["Set-up", "Outbound calls", "robots.txt", "Search cost", "Tokens", "Tool calls"]
     columns += ["Real questions answered", "Made-up questions answered"]
@@ -173,11 +174,6 @@ def main() -> None:
         with Web(hits) as web:
             add_row(name, *replay(set_up, web, day))
             web.shutdown()
-    if arguments.update:
-        text, tables = TABLE.subn("\n".join(lines), arguments.update.read_text(encoding="utf-8"))
-        if tables != 1:
-            raise SystemExit(f"{arguments.update} must hold one table whose first column is Set-up.")
-        arguments.update.write_text(text, encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """How often the page that was meant is among the suggestions for a missing one.
 
-    python -m benchmarks.suggestions MOVES MANUALS [--held-out] [--misses]
+    python -m benchmarks.suggestions MOVES MANUALS [--misses]
 
 MOVES is a JSON list of sites, each with a `name`, its `pages` (path to title) and its `moves` (`asked` and
 `page`). One whose pages have titles is served on loopback with only a sitemap, which gives no titles. Any
@@ -10,11 +10,10 @@ MANUALS is the `usr/share/doc` of Debian's unpacked manuals, which the model-lab
 names. Each guess is fetched from a new port, so nothing is stored for it. "Unrelated" asks each manual for
 the other manuals' paths.
 
-A hash of the page that was meant puts each case in the half for tuning or in the held-out half.
+All the cases were used in development.
 """
 
 import argparse
-import hashlib
 import json
 import threading
 from collections.abc import Iterable, Iterator
@@ -88,10 +87,6 @@ class Trial:
         return [self.fetch(self.serve(manual), case) for manual, case in guesses]
 
 
-def is_held_out(case: Case) -> bool:
-    return hashlib.sha256(case.page.encode()).digest()[0] % 2 == 1
-
-
 def report(label: str, outcomes: list[Outcome], *, misses: bool) -> None:
     def share(matches: Iterable[Any]) -> str:
         return f"{sum(map(bool, matches)) / len(outcomes):.2f}"
@@ -119,16 +114,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("moves", type=Path)
     parser.add_argument("manuals", type=Path)
-    parser.add_argument("--held-out", action="store_true")
     parser.add_argument("--misses", action="store_true")
     given = parser.parse_args()
     show = partial(report, misses=given.misses)
-
-    def half(cases: Iterable[Case]) -> list[Case]:
-        return [case for case in cases if is_held_out(case) == given.held_out]
-
     manuals = {
-        given.manuals / name: half(Case(f"/{g['asked']}", f"/{g['page']}", g["query"]) for g in guesses)
+        given.manuals / name: [Case(f"/{g['asked']}", f"/{g['page']}", g["query"]) for g in guesses]
         for name, guesses in json.loads(GUESSES.read_text()).items()
     }
     guesses = [(manual, case) for manual, cases in manuals.items() for case in cases]
@@ -136,7 +126,7 @@ def main() -> None:
         store = Path(stack.enter_context(TemporaryDirectory()), "store.db")
         trial = Trial(stack.enter_context(Gateway(store=str(store), **SETTINGS)), stack)
         for site in json.loads(given.moves.read_text()):
-            show(site["name"], trial.moves(site["pages"], half(Case(**move) for move in site["moves"])))
+            show(site["name"], trial.moves(site["pages"], [Case(**move) for move in site["moves"]]))
         show("Guesses", trial.guesses((manual, case._replace(query=None)) for manual, case in guesses))
         show("Guesses with a query", trial.guesses(guesses))
         show("Unrelated", trial.guesses(_unrelated(manuals)))

@@ -3,11 +3,11 @@
     python -m training.manuals --packages
     python -m training.manuals ROOT OUTPUT
 
-With `--further`, both deal with smaller samples of other generators' manuals, in the folders `further`
-and `further-held-out`.
+Both deal with the manuals that were used in development, or with `--held-out` those that were not. A
+held-out manual that prompts a change moves to the others.
 
-ROOT holds the packages, unpacked with `dpkg -x`. OUTPUT gets the folders `train` and `held-out`, in the
-layout that `training.corpus` reads. The reference comes from lxml alone, not from the extractor.
+ROOT holds the packages, unpacked with `dpkg -x`. OUTPUT gets the pages, in the layout that `training.corpus`
+reads. The reference comes from lxml alone, not from the extractor.
 """
 
 import argparse
@@ -37,7 +37,6 @@ class Manual:
     container: str  # XPath
     navigation: str = ""  # XPath of what, inside the container, is not content
     title: str = ""  # XPath of the page's title, where that is not its first heading
-    split: str = "train"
     drawn: int = RANDOM_PAGES
     always: tuple[str, ...] = ()  # pages that are in every sample
 
@@ -159,7 +158,6 @@ MANUALS = (
         package="python-structlog-doc",
         folder="doc/python-structlog-doc/html",
         container=_MAIN,
-        split="held-out",
     ),
     Manual(
         name="mkdocs-rest",
@@ -167,7 +165,6 @@ MANUALS = (
         folder="doc/python3-djangorestframework/html",
         container="//*[@id='main-content']",
         navigation=_classed("github"),
-        split="held-out",
     ),
     Manual(
         name="gtk-doc",
@@ -175,7 +172,6 @@ MANUALS = (
         folder="gtk-doc/html",
         container="//body",
         navigation=_classed("navigation", "footer"),
-        split="held-out",
     ),
     Manual(
         name="javadoc",
@@ -183,7 +179,6 @@ MANUALS = (
         folder="doc/libcommons-lang3-java/api",
         container="//main",
         navigation=_classed("table-tabs"),
-        split="held-out",
     ),
     Manual(
         name="httpd",
@@ -191,7 +186,6 @@ MANUALS = (
         folder="doc/apache2-doc/manual/en",
         container="//*[@id='page-content']",
         navigation=f"//*[@id='quickview'] | {_classed('toplang', 'top', 'permalink')}",
-        split="held-out",
     ),
     Manual(
         name="rdoc",
@@ -199,7 +193,6 @@ MANUALS = (
         folder="doc/ruby-rubymail-doc",
         container="//main",
         navigation=_classed("method-click-advice", "method-source-code"),
-        split="held-out",
     ),
     Manual(
         name="latex2html",
@@ -207,17 +200,16 @@ MANUALS = (
         folder="doc/gnuplot/htmldocs",
         container="//body",
         navigation=_classed("navigation"),
-        split="held-out",
     ),
 )
 
 
 def _further(name: str, package: str, folder: str, container: str, navigation: str = "") -> Manual:
-    return Manual(name, package, folder, container, navigation, split="further", drawn=16)
+    return Manual(name, package, folder, container, navigation, drawn=16)
 
 
 def _held_out(name: str, package: str, folder: str, container: str, navigation: str = "") -> Manual:
-    return Manual(name, package, folder, container, navigation, split="further-held-out", drawn=24)
+    return Manual(name, package, folder, container, navigation, drawn=32)
 
 
 _CONTENT = "//*[@id='content']"
@@ -259,34 +251,56 @@ FURTHER_MANUALS = (
     _further("tomcat", "tomcat10-docs", "tomcat10-docs/docs", _CONTENT),
     _further("ldoc", "lua-penlight-dev", "doc/lua-penlight-dev/docs", _CONTENT),
     _further("asciidoctor", "ccache", "doc/ccache", "//body/div[@id='header' or @id='content']"),
-    _held_out(
-        "scribble", "racket-doc", "doc/racket", _classed("main"), _classed("navsettop", "navsetbottom")
-    ),
-    _held_out(
+    _further("scribble", "racket-doc", "doc/racket", _classed("main"), _classed("navsettop", "navsetbottom")),
+    _further(
         "scaladoc",
         "scala-doc",
         "doc/scala-2.11/api/library/scala",
         "//body",
         "//*[@id='mbrsel' or @id='footer' or @id='inheritedMembers' or @id='groupedMembers']",
     ),
-    _held_out("swi-prolog", "swi-prolog-doc", "swi-prolog/doc/Manual", "//body", _classed("navigate")),
-    _held_out("slurm", "slurm-wlm-doc", "doc/slurm-wlm/html", _classed("content")),
-    _held_out("ikiwiki", "ikiwiki", "doc/ikiwiki/html", _CONTENT),
-    _held_out("fpdoc", "fp-docs-3.2.2", "doc/fp-docs/3.2.2/fcl", "//body", _classed("bar")),
-    _held_out("doctools", "tcllib", "doc/tcllib/html", _classed("doctools")),
-    _held_out("ocamldoc", "libocamlnet-ocaml-doc", "doc/libocamlnet-ocaml", "//body", _classed("navbar")),
-    _held_out(
+    _further("swi-prolog", "swi-prolog-doc", "swi-prolog/doc/Manual", "//body", _classed("navigate")),
+    _further("slurm", "slurm-wlm-doc", "doc/slurm-wlm/html", _classed("content")),
+    _further("ikiwiki", "ikiwiki", "doc/ikiwiki/html", _CONTENT),
+    _further("fpdoc", "fp-docs-3.2.2", "doc/fp-docs/3.2.2/fcl", "//body", _classed("bar")),
+    _further("doctools", "tcllib", "doc/tcllib/html", _classed("doctools")),
+    _further("ocamldoc", "libocamlnet-ocaml-doc", "doc/libocamlnet-ocaml", "//body", _classed("navbar")),
+    _further(
         "gapdoc",
         "gap-doc",
         "gap/doc/ref",
         "//body",
         "//*[starts-with(@class, 'chlink') or @id='mathjaxlink' or @class='foot']",
     ),
-    _held_out("imagemagick", "imagemagick-6-doc", "doc/imagemagick-6-common/html/www", "//main"),
-    _held_out("cups", "cups-server-common", "cups/doc-root/help", "//body"),
-    _held_out(
+    _further("imagemagick", "imagemagick-6-doc", "doc/imagemagick-6-common/html/www", "//main"),
+    _further("cups", "cups-server-common", "cups/doc-root/help", "//body"),
+    _further(
         "linuxdoc", "bird2-doc", "doc/bird2", "//body", "//body/a[.='Next' or .='Previous' or .='Contents']"
     ),
+)
+
+HELD_OUT_MANUALS = (
+    _held_out(
+        "handbook", "debian-handbook", "doc/debian-handbook/html/en-US", "//body/div[not(@id='banner')]"
+    ),
+    _held_out(
+        "fltk",
+        "fltk1.3-doc",
+        "doc/fltk1.3-doc/HTML",
+        _classed("headertitle", "contents"),
+        _classed("permalink", "icona", "levels"),
+    ),
+    _held_out("freetype", "freetype2-doc", "doc/libfreetype-dev/reference", "//article"),
+    _held_out("gimp", "gimp-help-en", "gimp/2.0/help/en", "//body", _DOCBOOK_BARS),
+    _held_out("libvirt", "libvirt-doc", "doc/libvirt-doc/html", "//*[@id='body']"),
+    _held_out("ntpsec", "ntpsec-doc", "doc/ntpsec-doc/html", "//body/div[@id='header' or @id='content']"),
+    _held_out("octave", "octave-doc", "doc/octave/octave.html", "//body", _classed("header")),
+    _held_out("povray", "povray-doc", "doc/povray/html", _classed("Content"), _classed("HeaderFooter")),
+    _held_out("privoxy", "privoxy", "doc/privoxy/user-manual", "//body", _classed("NAVHEADER", "NAVFOOTER")),
+    _held_out("valgrind", "valgrind", "doc/valgrind/html", "//body/div[@class]"),
+    _held_out("vim", "vim-doc", "doc/vim/html", "//body/h1 | //body/pre"),
+    _held_out("wireshark", "wireshark-doc", "doc/wireshark/wsug_html_chunked", "//body", _DOCBOOK_BARS),
+    _held_out("xapian", "xapian-doc", "doc/xapian-doc", "//body/div[@class='document']"),
 )
 
 # Search forms, lists of every symbol and highlighted source files are not the manual's text.
@@ -422,9 +436,9 @@ def main() -> None:
     parser.add_argument("root", type=Path, nargs="?")
     parser.add_argument("output", type=Path, nargs="?")
     parser.add_argument("--packages", action="store_true", help="print the names of the Debian packages")
-    parser.add_argument("--further", action="store_true", help="the manuals of other generators")
+    parser.add_argument("--held-out", action="store_true", help="the manuals that development has not used")
     options = parser.parse_args()
-    manuals = FURTHER_MANUALS if options.further else MANUALS
+    manuals = HELD_OUT_MANUALS if options.held_out else MANUALS + FURTHER_MANUALS
     if options.packages:
         print(*(manual.package for manual in manuals))
         return
@@ -437,8 +451,8 @@ def main() -> None:
         folder = shared / manual.folder
         pages = sample_pages(folder, manual)
         for path, reference in pages.items():
-            write_page(options.output / manual.split, manual, path, (folder / path).read_bytes(), reference)
-        print(f"{manual.split:9} {manual.name:20} {len(pages)} pages", flush=True)
+            write_page(options.output, manual, path, (folder / path).read_bytes(), reference)
+        print(f"{manual.name:20} {len(pages)} pages", flush=True)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from tests.site import PARAGRAPHS, article
 ROOT = Path(__file__).parents[2]
 
 
-def test_the_replay_counts_each_set_up_and_updates_the_table(tmp_path):
+def test_the_replay_counts_each_set_up(tmp_path):
     for folder in ("html", "ground-truth"):
         (tmp_path / folder).mkdir()
     for number, paragraph in enumerate(PARAGRAPHS):
@@ -17,15 +17,12 @@ def test_the_replay_counts_each_set_up_and_updates_the_table(tmp_path):
         truth = {"title": f"Notice {number}", "main_content": paragraph}
         (tmp_path / f"html/{number}.html.gz").write_bytes(gzip.compress(page.encode()))
         (tmp_path / f"ground-truth/{number}.json").write_text(json.dumps({"ground_truth": truth}))
-    questions, doc = tmp_path / "questions.jsonl", tmp_path / "doc.md"
+    questions = tmp_path / "questions.jsonl"
     questions.write_text(json.dumps({"html": article(), "questions": []}))
-    doc.write_text("Before\n\n| Set-up | Old |\n|---|---|\n\nAfter\n")
-    options = ["--questions", "4", "--repeat-rate", "1", "--update", doc]
+    options = ["--questions", "4", "--repeat-rate", "1"]
     command = [sys.executable, "-m", "benchmarks.replay", tmp_path, questions, *options]
-    subprocess.run(command, cwd=ROOT, check=True, timeout=120)
+    table = subprocess.check_output(command, cwd=ROOT, text=True, timeout=120)
 
-    before, table, after = doc.read_text().split("\n\n")
-    assert (before, after) == ("Before", "After\n")
     raw, plain, _, fetchway, _, _ = (line.strip("| ").split(" | ") for line in table.splitlines()[2:])
     # Outbound calls, tool calls and answers, for one question that is asked four times.
     assert [(row[1], row[5], row[7]) for row in (raw, plain, fetchway)] == [

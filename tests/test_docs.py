@@ -7,14 +7,17 @@ import runpy
 import shlex
 import subprocess
 import sys
+from dataclasses import fields
 from itertools import takewhile
 from pathlib import Path
 
 import pytest
 
+from fetchway.calls.arguments import FetchArguments
+from fetchway.gateway import AsyncGateway
 from fetchway.interfaces.cli.parser import build_parser
-from fetchway.results import Code
-from fetchway.settings import Settings, load_settings
+from fetchway.results import Code, Page, Refusal
+from fetchway.settings import Settings, Site, load_settings
 from tests.examples.frameworks import SNIPPET
 from tests.providers.fakes import FakeSearch, result
 from tests.site import Reply, article
@@ -172,3 +175,15 @@ def test_links_lead_somewhere(page):
 def test_every_setting_and_code_is_documented(page, names):
     text = (ROOT / "docs" / page).read_text("utf-8")
     assert [name for name in names if f"`{name}`" not in text] == []
+
+
+def test_every_call_argument_and_field_is_documented():
+    calls = [name for name in vars(AsyncGateway) if not name.startswith("_")]
+    named = {
+        "python.md": [*calls, *FetchArguments.model_fields, *(each.name for each in fields(Page))],
+        "refusals.md": [each.name for each in fields(Refusal) if each.init],
+        "settings.md": list(Site.model_fields),
+    }
+    for page, names in named.items():
+        text = (ROOT / "docs" / page).read_text("utf-8")
+        assert [name for name in names if not re.search(rf"`{name}[`(]", text)] == []

@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import re
+from pathlib import Path
 
 import pytest
 from tavily import AsyncTavilyClient, TavilyClient
@@ -25,6 +27,15 @@ def client_of(server, name="agent", **limits):
 @pytest.fixture
 def tavily(searching):
     return client_of(searching)
+
+
+def test_the_manuals_example(searching, page, monkeypatch, capsys):
+    manual = (Path(__file__).parents[2] / "docs" / "clients.md").read_text("utf-8")
+    example = re.findall(r"(?ms)^```python\n(.*?)^```", manual)[0]
+    example = example.replace("https://fetchway.example.com", searching.url)
+    monkeypatch.setenv("KEY", searching.key("agent"))
+    exec(example.replace("https://example.com/guide", page), {})
+    assert PARAGRAPHS[0] in capsys.readouterr().out
 
 
 def test_search(tavily, page):

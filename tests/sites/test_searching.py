@@ -109,6 +109,14 @@ def test_site_pages_bounds_the_downloads(gateway, site, docs, pages):
     assert results.ok if pages else (results.code, site.requests) == ("not_cached", [])
 
 
+def test_a_look_for_stored_index_files_is_not_logged_as_a_refusal(gateway, docs, store):
+    with gateway() as web:
+        web.fetch(docs)
+    with gateway(offline=True) as web:
+        assert web.search("chapter", site=docs).ok
+    assert query(store, "SELECT url FROM calls WHERE code = 'not_cached' AND url NOT LIKE '%.html'") == []
+
+
 def test_the_scope_follows_the_first_redirect(web, site, docs):
     site["/"] = redirect("/docs/")
     assert paths(web.search("lock a row", site=site.origin))[0] == BEST

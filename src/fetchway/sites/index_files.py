@@ -171,7 +171,9 @@ class IndexFiles:
             return logged
         finally:
             self.micro_usd += call.micro_usd
-            self.log.add(call, logged, time.monotonic() - began)
+            # Looking in the store for a file that is not there sends nothing, and refuses nobody.
+            if not (isinstance(logged, Refusal) and logged.code == Code.NOT_CACHED):
+                self.log.add(call, logged, time.monotonic() - began)
 
     async def _opened(self, call: Call, url: str) -> OpenedFile:
         text = await self.pipeline.read_index(call, urls.parse(url), self.max_age, self.not_before)

@@ -1,5 +1,7 @@
 """A tour of the gateway on a small site on loopback. It needs no network, and leaves nothing behind."""
 
+import json
+import mimetypes
 import os
 import shutil
 import subprocess
@@ -18,7 +20,7 @@ from fetchway import Gateway
 SETTINGS = """\
 contact = "tour@example.com"
 allow_private = ["127.0.0.1"]
-daily_budget = 7
+run_budget = 7
 """
 GUIDE = """
 <h1>Harbour guide</h1>
@@ -39,14 +41,17 @@ LAYOUT = """<!doctype html><html lang="en"><title>{title}</title><script src="/a
 <nav><a href="/">Home</a> <a href="/guide">Guide</a> <a href="/ferry">Ferry</a></nav>
 <main><article>{content}</article></main>
 <footer>We use cookies. <a href="/privacy">Privacy</a> <a href="/terms">Terms</a></footer></html>"""
+HOME = "<h1>The harbour</h1><p>Welcome to the harbour.</p>"
 FILES = {
     "/robots.txt": "User-agent: *\nDisallow: /staff\n",
+    "/sitemap.xml": "<urlset><url><loc>ORIGIN/guide</loc></url><url><loc>ORIGIN/ferry</loc></url></urlset>",
+    "/": LAYOUT.format(title="The harbour", content=HOME),
     "/guide": LAYOUT.format(title="Harbour guide", content=GUIDE),
     "/ferry": LAYOUT.format(title="Ferry times", content=FERRY),
 }
 
 WIDTH = min(shutil.get_terminal_size().columns, 100)
-STYLES = {"bold": 1, "dim": 2, "green": 32, "yellow": 33, "cyan": 36}
+STYLES = {"bold": 1, "dim": 2, "yellow": 33, "cyan": 36}
 IS_COLOURED = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
 
 requests_seen: list[str] = []
@@ -56,9 +61,11 @@ class Harbour(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         requests_seen.append(self.path)
         self.send_response(200 if self.path in FILES else 404)
-        self.send_header("Content-Type", "text/plain" if self.path.endswith(".txt") else "text/html")
+        self.send_header("Content-Type", mimetypes.guess_type(self.path)[0] or "text/html")
         self.end_headers()
-        self.wfile.write(FILES.get(self.path, "").encode())
+        self.wfile.write(
+            FILES.get(self.path, "").replace("ORIGIN", f"http://{self.headers['Host']}").encode()
+        )
 
     def log_message(self, *_: object) -> None:
         pass
@@ -86,55 +93,35 @@ def step(title: str, explanation: str) -> None:
     say(explanation + "\n")
 
 
-def fetch(web: Gateway, url: str, *, show_text: bool = False, **options: Any) -> None:
+def call(web: Gateway, tool: str, **arguments: Any) -> None:
+    """Makes a model's tool call, and shows the text that the model would read."""
     requests_seen.clear()
-    result = web.fetch(url, **options)
-    arguments = "".join(f", {name}={value!r}" for name, value in options.items())
-    say(f">>> web.fetch({url!r}{arguments})", "cyan")
-    if result.ok:
-        say(f"ok: cached={result.cached}, tokens={result.tokens}, next_index={result.next_index}", "green")
-        if show_text:
-            say(f"\n{result.text.strip()}\n", indent=6)
-    else:
-        say(f"{result.code}: {result.reason}", "yellow")
+    say(f"{tool} {json.dumps(arguments)}", "cyan")
+    text = web.call_tool(tool, arguments, run="tour")
+    say(f"\n{text}\n", "" if text.ok else "yellow", indent=6)
     say(f"The site was asked for: {', '.join(requests_seen) or 'nothing'}", "dim")
 
 
-def search(web: Gateway, query: str, site: str) -> None:
-    requests_seen.clear()
-    results = web.search(query, site=site, count=1, read=1)
-    say(f">>> web.search({query!r}, site={site!r}, count=1, read=1)", "cyan")
-    if results.ok:
-        for hit in results.hits:
-            say(hit.url, "green")
-            say(f"\n{hit.text or hit.snippet}\n", indent=6)
-    else:
-        say(f"{results.code}: {results.reason}", "yellow")
-    say(f"The site was asked for: {', '.join(requests_seen)}", "dim")
-
-
 def tour(web: Gateway, site: str) -> None:
-    step("1. A fetch", "robots.txt is read first. The page comes back as Markdown, with no menu or footer.")
-    fetch(web, f"{site}/guide", max_length=375, show_text=True)
+    step("1. An answer", "The agent asks a page a question, and gets Markdown with no menu or footer.")
+    call(web, "fetch", url=f"{site}/guide", query="mooring fee", max_length=230)
 
-    step("2. A cache hit", "A tracking parameter does not make it another page.")
-    fetch(web, f"{site}/guide?utm_source=newsletter")
+    step("2. More of the same page", "The page is now cached, so reading another part costs no request.")
+    call(web, "fetch", url=f"{site}/guide", section="Fuel")
 
-    step("3. A query", "The agent gets the passage that answers it, from the stored copy.")
-    fetch(web, f"{site}/guide", query="fee", max_length=300, show_text=True)
+    step("3. A site search", "The agent knows the site, but not the page. No search provider is needed.")
+    call(web, "search", query="when does the ferry leave", site=site, count=1, read=1)
 
-    step("4. A robots.txt refusal", "A refusal is data, with a reason that a model can act on.")
-    fetch(web, f"{site}/staff")
+    step("4. Two refusals", "robots.txt forbids the first page. `allow_private` does not list the second.")
+    call(web, "fetch", url=f"{site}/staff")
+    say("")
+    call(web, "fetch", url=site.replace("127.0.0.1", "127.0.0.2") + "/admin")
 
-    step("5. A blocked address", "Only 127.0.0.1 was allowed, so no connection is made to its neighbour.")
-    fetch(web, site.replace("127.0.0.1", "127.0.0.2") + "/admin")
+    step("5. A guessed URL", "The page does not exist, so the refusal names the one that was probably meant.")
+    call(web, "fetch", url=f"{site}/ferry-times")
 
-    step("6. A site search", "The agent knows the site, but not the page. No search provider is asked.")
-    search(web, "when does the ferry leave", f"{site}/guide")
-
-    step("7. An exhausted budget", "That used up the day's budget. Stored pages are still served.")
-    for path in ("/weather", "/guide"):
-        fetch(web, site + path)
+    step("6. A spent budget", "This run has made all the requests that `run_budget` allows.")
+    call(web, "fetch", url=f"{site}/weather")
 
 
 def main() -> None:
@@ -145,13 +132,14 @@ def main() -> None:
         config, store = Path(folder, "fetchway.toml"), Path(folder, "tour.db")
         config.write_text(SETTINGS)
         say("A tour of fetchway, with these settings:\n", "bold", indent=0)
-        say(SETTINGS.strip(), "cyan")
+        say(SETTINGS, "cyan")
+        say("Each step shows a model's tool call, and then all that the model reads.", indent=0)
         with Gateway(config=config, store=store) as web:
             tour(web, site)
 
-        step("8. The usage report", "Every call above is in the log, hits and refusals included.")
-        say("$ fetchway usage\n", "cyan")
-        usage = ["fetchway", "usage", "--config", str(config), "--store", str(store)]
+        step("7. The bill", "Every call above is in the log, with each file that the search asked for.")
+        say("$ fetchway usage --by run\n", "cyan")
+        usage = ["fetchway", "usage", "--by", "run", "--config", str(config), "--store", str(store)]
         subprocess.run([sys.executable, "-m", *usage], check=True)
 
 

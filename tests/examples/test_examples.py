@@ -79,16 +79,15 @@ def test_the_tour_shows_each_gate_whatever_the_users_settings(tmp_path):
     shown = run("tour.py", FETCHWAY_OFFLINE="true", FETCHWAY_STORE=str(tmp_path / "mine.db"), COLUMNS="100")
     steps = [" ".join(step.split()) for step in shown.split("----\n")[1:]]
     expected = [
-        ["cached=False", "Harbour guide", "asked for: /robots.txt, /guide"],
-        ["cached=True", "asked for: nothing"],
-        ["18 euros", "asked for: nothing"],
-        ["robots_disallowed:", "asked for: nothing"],
-        ["blocked_address:", "allow_private"],
-        ["nine, noon and five", "/llms.txt", "/ferry"],
-        ["budget_exceeded:", "cached=True"],
-        ["Hit rate", "daily_budget 7 7 0"],
+        ["18 euros", "asked for: /robots.txt, /guide"],
+        ["Diesel", "asked for: nothing"],
+        ["nine, noon and five", "/sitemap.xml", "/ferry"],
+        ["robots_disallowed:", "blocked_address:", "asked for: nothing"],
+        ["http_error:", "/ferry Ferry times", "asked for: /ferry-times"],
+        ["budget_exceeded:", "asked for: nothing"],
+        ["Outbound", "tour", "% 7 "],
     ]
     for step, phrases in zip(steps, expected, strict=True):
         assert all(phrase in step for phrase in phrases), step
-    assert "cookies" not in shown and "18 euros" not in steps[0]
+    assert "cookies" not in shown and "Diesel" not in steps[0]
     assert [path.name for path in tmp_path.iterdir()] == ["config"]

@@ -15,12 +15,17 @@ import pytest
 
 from fetchway.calls.arguments import FetchArguments
 from fetchway.gateway import AsyncGateway
+from fetchway.interfaces.cli.dispatch import dispatch
 from fetchway.interfaces.cli.parser import build_parser
 from fetchway.results import Code, Page, Refusal
 from fetchway.settings import Settings, Site, load_settings
 from tests.examples.frameworks import SNIPPET
+from tests.fetch.test_client_cert import AUTHORITY, CLIENT, server_context
+from tests.platforms.code_hosts import GitHub
+from tests.platforms.conftest import hosted  # noqa: F401
 from tests.providers.fakes import FakeSearch, result
 from tests.site import Reply, article
+from tests.site import Site as WebSite
 
 ROOT = Path(__file__).parent.parent
 EXAMPLE = "https://example.com"
@@ -96,14 +101,50 @@ def test_python_examples_run(source, run):
     run("-c", source)
 
 
-def test_the_readme_shows_what_its_example_prints(site, run):
+@pytest.mark.parametrize("page", ["README.md", "docs/agents.md", "docs/reading.md", "docs/research-agent.md"])
+def test_a_page_shows_what_its_first_example_prints(page, site, run):
     tour = runpy.run_path(ROOT / "examples" / "tour.py")
     site.fallback = Reply(status=404)
     site["/"] = tour["LAYOUT"].format(title="The harbour", content="<h1>The harbour</h1><p>Welcome.</p>")
     site["/guide"], site["/ferry"] = tour["FILES"]["/guide"], tour["FILES"]["/ferry"]
-    printed = run("-c", block("README.md", "python")).replace(site.origin, EXAMPLE)
+    printed = run("-c", block(page, "python")).replace(site.origin, EXAMPLE)
     # The frame's digest covers the site's port.
-    assert DIGEST.sub("", printed) == DIGEST.sub("", block("README.md", "text"))
+    assert DIGEST.sub("", printed) == DIGEST.sub("", block(page, "text"))
+
+
+def test_the_coding_agents_commands_find_what_the_guide_says(hosted, store, capsys):  # noqa: F811
+    source = "".join(f"step_{n} = {n}\n" for n in range(1, 30)) + "# The session cookie is signed by HMAC.\n"
+    GitHub(hosted, {"main": {"README.md": "Later"}}, {"3.0.0": {"src/flask/sessions.py": source}})
+    docs, right = hosted["docs.djangoproject.com"], "/en/5.2/topics/db/transactions/"
+    docs["/en/5.2/"] = article("Contents", f'<a href="{right}">Transactions</a> <a href="/en/4.2/">Rows</a>')
+    docs[right] = article("Transactions", "<p>Lock rows with select_for_update.</p>")
+    docs["/en/4.2/"] = article("Lock rows", "<p>Lock rows the old way.</p>")
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in hosted.settings.items()]
+    printed = []
+    example = block("docs/coding-agent.md", "sh", "--suggest").replace("pallets/flask", "ada/tides")
+    for words, _ in commands(example):
+        dispatch([*words, *flags, f"--store={store}", "--host-rate=0", "--timeout=120"])
+        printed.append("".join(capsys.readouterr()))
+    lines, in_code, in_docs, guessed = printed
+    assert re.findall(r"step_(\d+)", lines) == [str(n) for n in range(10, 21)]
+    assert "/blob/3.0.0/src/flask/sessions.py#L" in in_code and "HMAC" in in_code
+    assert "select_for_update" in in_docs and "old way" not in in_docs
+    assert "http_error" in guessed and right in guessed
+
+
+def test_the_intranet_guides_settings_open_a_closed_wiki(store, tmp_path, capsys):
+    AUTHORITY.cert_pem.write_to_path(tmp_path / "company-ca.pem")
+    CLIENT.private_key_and_cert_chain_pem.write_to_path(tmp_path / "agent.pem")
+    settings = block("docs/intranet.md", "toml").replace("/etc/fetchway", tmp_path.as_posix())
+    (config := tmp_path / "wiki.toml").write_text(settings.replace("wiki.example.com", "127.0.0.1"), "utf-8")
+    page = article("Leave", "<p>The holiday allowance is 25 days.</p>")
+    with WebSite(tls=server_context("127.0.0.1")) as wiki:
+        wiki["/robots.txt"] = "User-agent: *\nDisallow: /"
+        wiki["/"] = lambda request: page if request.headers["Authorization"] else Reply(status=401)
+        example = block("docs/intranet.md", "sh").replace("https://wiki.example.com", wiki.origin)
+        for words, _ in commands(example):
+            assert dispatch([*words, f"--config={config}", f"--store={store}", "--timeout=120"]) == 0
+    assert "25 days" in capsys.readouterr().out
 
 
 def test_a_run_is_read_exported_and_replayed_as_the_guide_says(site, run, tmp_path):
@@ -139,7 +180,10 @@ def test_shell_examples_run(page, holding, run):
     assert printed[0]
 
 
-@pytest.mark.parametrize("source", [each for each in blocks("toml") if "[mcp_servers." not in each.values[0]])
+# The intranet's test makes the certificates that its settings name.
+@pytest.mark.parametrize(
+    "source", [each for each in blocks("toml") if not re.search(r"\[mcp_servers|company-ca", each.values[0])]
+)
 def test_settings_files_load(source, tmp_path):
     (tmp_path / "example.toml").write_text(source, "utf-8")
     assert load_settings(tmp_path / "example.toml").model_fields_set

@@ -14,6 +14,7 @@ from fetchway.ranking.folding import unaccented
 from fetchway.ranking.symbols import canonical, is_operator
 
 _MAX_QUERY_LENGTH = 2000
+# Only the first 96 distinct words of a query, and of `terms`, are used, which bounds the work of ranking.
 _MAX_TERMS = 96
 # `terms` are guesses, so for a page they weigh no more than the query together, and each less than its words.
 _GUESS_WEIGHT = 0.6

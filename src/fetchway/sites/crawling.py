@@ -20,6 +20,7 @@ from fetchway.sites.visiting import Visit, refused_visit
 AT_ONCE = 4
 # How many pages may be read past one that hangs. Their links wait for it, to keep the order.
 _MOST_AHEAD = 256
+# A Retry-After of up to this many seconds is waited out. A longer one ends the crawl.
 _LONGEST_PAUSE = 60.0
 _PAGES_BETWEEN_INDEXING = 25
 

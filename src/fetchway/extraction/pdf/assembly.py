@@ -23,6 +23,7 @@ from fetchway.extraction.pdf.pages import Page
 from fetchway.extraction.pdf.wrapping import paragraphs
 
 _DEEPEST = 6
+# Fewer bookmarks than this make no outline, so heading levels then follow size and numbering.
 _MIN_BOOKMARKS = 3
 _PLAIN_SIZE = 10
 

@@ -24,6 +24,7 @@ _BACKGROUND_SHARE = 0.8
 # Shares of a figure that its labels may cover. A table or a listing is denser.
 _MAX_TEXT_SHARE, _MAX_TEXT_SHARE_IF_UNSURE = 0.2, 0.1
 _MAX_TEXT_SHARE_IN_BAR = 0.05
+# A picture that recurs on this many pages is a logo, and gets no mark.
 _MIN_LOGO_PAGES = 3
 _MAX_HASHED_BYTES = 100_000
 # Each is compared with all the text of its page.

@@ -19,6 +19,7 @@ from fetchway.web.replies import Reply
 from fetchway.web.sites import Sites
 
 _SIGNS_WITHIN = 64 * 1024
+# The store remembers for a week which platform a host runs, since finding out costs a request.
 _LIFETIME = 7 * 86400.0
 # How long this process goes without asking the store what another may have learnt.
 _MEMORY = 60.0

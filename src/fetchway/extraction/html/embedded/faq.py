@@ -22,6 +22,7 @@ _MAX_QUESTION_LENGTH = 300
 _MAX_ANSWER_LENGTH = 10_000
 _MAX_ANSWERS = 100
 _MAX_PANELS = 300
+# Notices that a section loads on a click. More would cost tokens and add nothing.
 _MAX_NOTICES = 3
 _COMPARED_LENGTH = 60
 # The panels of these are menus and filters.

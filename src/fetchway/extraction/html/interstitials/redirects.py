@@ -8,6 +8,7 @@ from turbohtml import Document
 
 from fetchway.extraction.html.page import Content
 
+# A page with a slower refresh is meant to be read, so it is not followed as a redirect.
 _MAX_REFRESH_SECONDS = 5
 _MAX_REFRESH_LENGTH = 250
 _MAX_SCRIPT_LENGTH = 2000

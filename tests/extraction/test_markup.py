@@ -490,3 +490,19 @@ def test_marks_that_a_style_sheet_draws_keep_words_apart(html, wanted):
 )
 def test_declarations_and_excerpts_of_reference_manuals(html, wanted):
     assert_converts(html, wanted)
+
+
+@cases(
+    (
+        '<table><tr><th>Call<th>Gives<tr><td><p><a href="#r"><code><span>round(x[,</span>\n<span>n])</span>'
+        "</code></a></p><td>x</table>",
+        "| Call | Gives |\n|---|---|\n| `round(x[, n])` | x |",
+    ),
+    ("<ul><li><code>CREATE\n      FUNCTION</code></li></ul>", "- `CREATE FUNCTION`"),
+    ('<p><code class="literal">Spec(a,\nb,\nc)</code></p>', "`Spec(a, b, c)`"),
+    ("<p><code>if a:\n  b()\nc()</code></p>", "```\nif a:\n  b()\nc()\n```"),
+    ('<p><code class="language-sh">cd a\nmake</code></p>', "```sh\ncd a\nmake\n```"),
+    ("<p><code>cd a<br>make</code></p>", "```\ncd a\nmake\n```"),
+)
+def test_wrapped_source_does_not_make_inline_code_a_listing(html, wanted):
+    assert_converts(html, wanted)

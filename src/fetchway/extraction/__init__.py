@@ -1,4 +1,4 @@
 """Bytes to Markdown. Nothing heavy is imported here, so the gateway can read `VERSION` for free."""
 
 # Raise this whenever the output changes: stored pages are then extracted again.
-VERSION: int = 8
+VERSION: int = 9

@@ -29,6 +29,8 @@ _LOOKS_LIKE_CODE = re.compile(
     r"[=;{}]|\w\(|^(?: {2,}|\t|\xa0{2,})\S|^(?:import|from|def|return|#include|\$) "
     r"|\s--?[a-z]|^[a-z][\w.-]*+:? \S|^(?:# |//|<[a-z/]|\./)|^\w+:$"
 )
+_ALWAYS_INLINE = ".literal, a > *"
+_IN_RUNNING_TEXT = ":is(p, td, th, li, dt, dd, h1, h2, h3, h4, h5, h6, span, em, strong, b, i) > *"
 _LINE_TAGS = frozenset({"div", "p", "li", "tr"})
 _LANGUAGE = re.compile(
     r"(?:^|\s)(?:language-|(?:mw-highlight-)?lang-|highlight-source-|highlight-|brush:\s*|sourceCode\s+)"
@@ -58,7 +60,12 @@ def listed_links(element: Element, resolve: Resolver) -> list[model.Block]:
 
 
 def is_multiline(element: Element) -> bool:
-    return "\n" in element.text.strip() or element.select_one("br, div") is not None
+    if element.select_one("br, div") is not None:
+        return True
+    if not (newlines := element.text.strip().count("\n")) or element.matches(_ALWAYS_INLINE):
+        return False
+    # Among running text, one newline is where the source was wrapped.
+    return newlines > 1 or not element.matches(_IN_RUNNING_TEXT) or bool(_language(element))
 
 
 def is_code_table(table: Element) -> bool:

@@ -208,3 +208,95 @@ def test_closed_tab_with_nothing_in_it_says_so():
     )
     closed = "uv [The text of this tab loads only on a click.]"
     assert extract(html).text == f"# Install\n\npip\n\n```\npip add\n```\n\n{closed}\n\nThen run it."
+
+
+def styled(sheet, html):
+    return f"<style>{sheet}</style>{html}"
+
+
+PAIR = '<p class="a">Ebb.</p><p class="b">Flood.</p>'
+
+
+@cases(
+    (styled(".a + .b {display:none}", PAIR), "Ebb."),
+    (styled(".a+p{font-size:0}", PAIR), "Ebb."),
+    (styled(".b {display:block; line-height:2} .a + .b {display:none}", PAIR), "Ebb."),
+    (styled(".a + .b {display:none} .a + .b::after {display:block}", PAIR), "Ebb."),
+    (
+        styled(".a ~ .b {display:none}", f'<p class="b">Slack.</p>{PAIR}<p class="b">Neap.</p>'),
+        "Slack.\n\nEbb.",
+    ),
+    (
+        styled(".a + div i {display:none}", '<p class="a">Ebb.</p><div>Slack. <i>Neap.</i></div>'),
+        "Ebb.\n\nSlack.",
+    ),
+    (styled("input[type=hidden] + p {display:none}", '<p>Ebb.</p><input type="hidden"><p>Neap.</p>'), "Ebb."),
+    (styled("nav + .b {display:none}", '<p>Ebb.</p><nav></nav><p class="b">Flood.</p>'), "Ebb."),
+    (
+        f'<div><template shadowrootmode="open">{styled(".a + .b {display:none}", PAIR)}</template></div>',
+        "Ebb.",
+    ),
+)
+def test_text_that_a_sibling_rule_hides_is_dropped(html, wanted):
+    assert_converts(html, wanted)
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        *(
+            styled(".a + .b {display:none}", PAIR.replace("</p><p", f"</p>{between}<p"))
+            for between in ("<img>", "<script></script>", "<nav></nav>", "<div hidden>Neap.</div>")
+        ),
+        styled("@media (max-width: 600px) {.a + .b {display:none}}", PAIR),
+        styled(".a + .b {display:none} @media (min-width: 600px) {.a + .b {display:block}}", PAIR),
+        styled(".a + .b {display:none} .a.open + .b {display:block}", PAIR),
+        styled(".a + p {display:none} .a:focus + p {display:block}", PAIR),
+        styled(".a:not(.open) + .b {display:none}", PAIR),
+        styled(".a + + .b, .a ~, .a + .b[ {display:none}", PAIR),
+    ],
+)
+def test_text_that_a_sibling_rule_leaves_in_reach_stays(html):
+    assert_converts(html, "Ebb.\n\nFlood.")
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        "input ~ .b {display:none} input:checked ~ .b {display:block}",
+        "input + label + div {display:none} input:checked + label + div {display:block}",
+        "input ~ div {max-height:0; overflow:hidden} :checked ~ div:nth-of-type(1) {max-height:9em}",
+        "input ~ .b {display:none} #one:checked ~ #first {display:block}",
+        ".b {display:none} #one:checked ~ #first {display:block}",
+        "input:not(:checked) ~ .b {display:none}",
+    ],
+)
+@pytest.mark.parametrize("kind", ["checkbox", "radio"])
+def test_what_a_ticked_box_shows_stays(sheet, kind):
+    box = f'<input type="{kind}" id="one" hidden><label for="one">Ebb</label>'
+    html = f'{box}<div class="b" id="first">Flood.</div>'
+    assert fragment_to_markdown(styled(sheet, html)).endswith("Flood.")
+
+
+@pytest.mark.parametrize(
+    ("script", "opens"),
+    [
+        ("this.nextElementSibling.hidden = false", True),
+        ("$(this).next().slideDown()", True),
+        ("this.classList.toggle('active')", True),
+        ("track('tide'); showRow(3)", True),
+        ("flip(this)", True),
+        ("", False),
+        ("void(0)", False),
+        ("addToCart(3)", False),
+        ("track(this)", False),
+        ("gtag('event', 'show_more')", False),
+        ("window.open('/fares')", False),
+        ("location.href = '/more'", False),
+        ("toggleTheme()", False),
+        ("toggle('other')", False),
+    ],
+)
+def test_a_click_handler_opens_its_neighbour_only_if_it_could(script, opens):
+    html = f'<div onclick="{script}">Ebb.</div><div hidden>Flood.</div><div id="other">Slack.</div>'
+    assert_converts(html, "Ebb.\n\nFlood.\n\nSlack." if opens else "Ebb.\n\nSlack.")

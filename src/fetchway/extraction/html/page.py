@@ -51,6 +51,8 @@ class VisiblePage:
     boilerplate: list[tuple[Element, Node | None]] = field(default_factory=list)
     sheets: list[str] = field(default_factory=list)
     hiding_selectors: list[str] = field(default_factory=list)
+    # What a style sheet shows once a checkbox or a radio button is ticked.
+    openable: set[Element] = field(default_factory=set)
     hidden: list[Hidden] = field(default_factory=list)
     pictures: list[Picture] = field(default_factory=list)
     empty_panels: list[Element] = field(default_factory=list)

@@ -44,6 +44,7 @@ def _open_inline_frames(page: VisiblePage) -> None:
 
 # These leave a tree of plain elements, with only what a visitor can see or open.
 _TREE_PASSES: tuple[Callable[[VisiblePage], None], ...] = (
+    hidden.read_sheets,
     boilerplate.set_aside,  # `nav` and `footer` outside the content
     hidden.fill_templates,  # shadow DOM, and the parts that React streams
     _open_inline_frames,  # `srcdoc`

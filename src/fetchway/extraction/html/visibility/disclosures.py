@@ -23,7 +23,18 @@ _OPENABLE = re.compile(
 _OPENABLE_GROUP = re.compile(r"tab(?<![a-z]tab)(?!le)|accordi|faq|spoiler")
 _TARGET_ATTRIBUTES = ("aria-controls", "data-target", "data-bs-target", "data-tab", "popovertarget", "href")
 _QUOTED_NAME = re.compile(r"""['"]#?([\w-]+)['"]""")
-_CLICKABLE = "[role=button], [tabindex='0'], [style*=pointer], [class*=pointer]"
+# A handler that can reach the next element, or whose name says that it opens something.
+_OPENING_SCRIPT = re.compile(
+    r"sibling|\.next\(|parent|closest|\(this[,)]|toggl|expand|collaps|reveal|show|open|hide|fold|slide"
+    r"|switch|accordi|faq|answer|spoiler|more|detail"
+)
+_OTHER_COMMAND = re.compile(
+    r"window\.open|^\s*+(?:return )?open\(|location|history\.|document\.(?:body|documentelement)|alert\("
+    r"|track|analytics|gtag|datalayer|\b(?:_gaq|ga|fbq|log)\b|copy|clipboard|share|print|submit|modal|dialog"
+    r"|theme"
+)
+_CLICKABLE = "[onclick], [role=button], [tabindex='0'], [style*=pointer], [class*=pointer]"
+_MAX_SCRIPT_LENGTH = 1000
 _MAX_QUESTION_LENGTH = 200
 _MAX_QUESTION_STRINGS = 6
 
@@ -35,9 +46,10 @@ def is_for_screen_readers(classes: str) -> bool:
 class Controls:
     """Knows which hidden elements a tab, an accordion or a link would open."""
 
-    def __init__(self, body: Element, hidden: Collection[Element]) -> None:
+    def __init__(self, body: Element, hidden: Collection[Element], openable: Collection[Element]) -> None:
         self._body = body
         self._hidden = hidden
+        self._openable = openable
         self.read_more = ReadMore(hidden)
 
     @cached_property
@@ -57,12 +69,14 @@ class Controls:
             return False
         if element.attr("hidden") == "until-found" or element.attr("role") == "tabpanel":
             return True
+        if element in self._openable:
+            return True
         if (style := styles.declared_on(element)) and styles.conceals(style):
             return False
         if _OPENABLE.search(f"{classes} {name}".lower()) or (name and name in self._targets):
             return True
         before, after = _neighbour(element.previous_siblings), _neighbour(element.next_siblings)
-        if before is not None and _opens_its_neighbour(before, element, after):
+        if before is not None and (_opens_its_neighbour(before, element, after) or self._runs_opener(before)):
             return True
         # Text that is merely transparent keeps its room, so it is no closed panel.
         is_transparent = styles.hides(style) and styles.hides_only_by(("color", "opacity"), style)
@@ -75,6 +89,20 @@ class Controls:
             return False
         parent = element.parent
         return isinstance(parent, Element) and bool(_OPENABLE_GROUP.search(_classes(parent)))
+
+    def _runs_opener(self, label: Element) -> bool:
+        """Whether a click may open the next element. A script that names its target opens only that."""
+        if not (script := (label.attr("onclick") or "")[:_MAX_SCRIPT_LENGTH]):
+            return False
+        statements = script.lower().split(";")
+        if not any(_OPENING_SCRIPT.search(one) and not _OTHER_COMMAND.search(one) for one in statements):
+            return False
+        names = set(_QUOTED_NAME.findall(script)) - {label.attr("id")}
+        return "Sibling" in script or not names or names.isdisjoint(self._ids)
+
+    @cached_property
+    def _ids(self) -> set[str | None]:
+        return {element.attr("id") for element in self._body.select("[id]")}
 
     def _is_answer(self, label: Element, panel: Element, after: Element | None) -> bool:
         """A question in a plain element opens its answer if it invites a click, or is one of several."""
@@ -120,7 +148,7 @@ def _is_prose(element: Element) -> bool:
 
 
 def _opens_its_neighbour(label: Element, panel: Element, after: Element | None) -> bool:
-    if label.matches("dt, [aria-expanded], [onclick], :has(> [aria-expanded])"):
+    if label.matches("dt, [aria-expanded], :has(> [aria-expanded])"):
         return True
     if label.tag not in ("button", "h2", "h3", "h4", "h5"):
         return False

@@ -2,14 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from turbohtml import Comment, Document, Element, Node, Text
 
 from fetchway.extraction.html.generators import registry
 from fetchway.extraction.html.index import Index
 from fetchway.extraction.html.page import Hidden, VisiblePage
-from fetchway.extraction.html.visibility import styles
+from fetchway.extraction.html.visibility import sibling_rules, styles
 from fetchway.extraction.html.visibility.animations import Animations
 from fetchway.extraction.html.visibility.disclosures import Controls, is_for_screen_readers
 
@@ -25,10 +25,16 @@ _ONE_CLASS = re.compile(r"\.[\w-]+")
 _REACT_SEGMENT = re.compile(r"(.*)S:([0-9a-f]+)")
 
 
-def fill_templates(page: VisiblePage) -> None:
-    """Then the style sheets are read, since a template may bring its own."""
-    _fill_templates(page.body)
+def read_sheets(page: VisiblePage) -> None:
+    """Sibling rules are matched at once, since each element that a pass removes makes new neighbours."""
     page.sheets = _sheets(page.document)
+    page.hiding_selectors, page.openable = _apply_sibling_rules(page.body, page.sheets)
+
+
+def fill_templates(page: VisiblePage) -> None:
+    if _fill_templates(page.body):
+        # A shadow tree brings sheets and elements of its own.
+        read_sheets(page)
 
 
 def remove_non_text(page: VisiblePage) -> None:
@@ -37,19 +43,27 @@ def remove_non_text(page: VisiblePage) -> None:
         outermost = f":is({_NEVER_TEXT}):not(:is({_NEVER_TEXT}) *)"
         page.note_dropped("non_text", page.body.select(outermost))
     page.body.remove(_NEVER_TEXT)
-    page.hiding_selectors = styles.hiding_selectors(page.sheets)
 
 
 def remove_hidden(page: VisiblePage) -> None:
-    page.hidden = _take_out(page.body, page.hiding_selectors, page.index, page.note_dropped)
+    page.hidden = _take_out(page.body, page.hiding_selectors, page.openable, page.index, page.note_dropped)
 
 
 def remove_unseen(root: Element, selectors: list[str]) -> None:
     """Both passes, for a part of a page whose other style sheets hide these selectors."""
     _fill_templates(root)
-    selectors = selectors + styles.hiding_selectors(_sheets(root))
+    own_selectors, openable = _apply_sibling_rules(root, _sheets(root))
     root.remove(_NEVER_TEXT)
-    _take_out(root, selectors, Index(root), lambda reason, parts: None)
+    _take_out(root, selectors + own_selectors, openable, Index(root), lambda reason, parts: None)
+
+
+def _apply_sibling_rules(root: Element, sheets: list[str]) -> tuple[list[str], set[Element]]:
+    """Marks what they hide. Returns the other hiding selectors, and what a ticked box shows."""
+    rules = styles.read_rules(sheets)
+    for element in sibling_rules.hidden_by_siblings(root, rules):
+        if element.attr("hidden") is None:
+            element.attrs["hidden"] = ""
+    return rules.hiding, set(sibling_rules.opened_by_boxes(root, rules))
 
 
 def _sheets(root: Document | Element) -> list[str]:
@@ -57,11 +71,15 @@ def _sheets(root: Document | Element) -> list[str]:
 
 
 def _take_out(
-    body: Element, selectors: list[str], index: Index, note: Callable[[str, Iterable[Node]], None]
+    body: Element,
+    selectors: list[str],
+    openable: Collection[Element],
+    index: Index,
+    note: Callable[[str, Iterable[Node]], None],
 ) -> list[Hidden]:
     """Returns the hidden elements, in case they are the page."""
     hidden = _find_hidden(body, selectors, index)
-    controls = Controls(body, hidden)
+    controls = Controls(body, hidden, openable)
     taken = []
     for element in hidden:
         # An element has no parent once the hidden cell that held it has been cleared.
@@ -128,13 +146,17 @@ def _sets_font_again(element: Element) -> bool:
     return element.select_one("[style*=font-size], div[class] + div[class]") is not None
 
 
-def _fill_templates(body: Element) -> None:
-    """Do what the browser would: attach shadow trees, and move React's streamed parts into their slots."""
-    slots = {}
+def _fill_templates(body: Element) -> bool:
+    """Do what the browser would: attach shadow trees, and move React's streamed parts into their slots.
+
+    Returns whether there was a shadow tree.
+    """
+    slots, has_shadow = {}, False
     # Inner shadow trees first, so that each slot is filled by its own host.
     for template in reversed(list(body.iter_elements("template"))):
         if template.attr("shadowrootmode") or template.attr("shadowroot"):
             _attach_shadow(template)
+            has_shadow = True
         elif name := template.attr("id"):
             slots[name] = template
     for segment in body.select("[hidden][id*='S:']") if slots else ():
@@ -147,6 +169,7 @@ def _fill_templates(body: Element) -> None:
             if "B:" in (slot.attr("id") or ""):
                 _remove_placeholder(slot)
             slot.replace_with(*segment)
+    return has_shadow
 
 
 def _remove_placeholder(slot: Element) -> None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import islice
+from typing import NamedTuple
 
 from turbohtml import Element
 from turbohtml.cssom import StyleDeclaration
@@ -68,11 +69,26 @@ _SIMPLE_SELECTOR = re.compile(
 _STATELESS_SELECTOR = re.compile(
     rf"(?:(?:[a-z][a-z0-9]*+{_PART}*+|{_PART}++)(?: ?[>+~] ?| |$)){{1,5}}(?<![ >+~])", re.ASCII
 )
+_ATTRIBUTE = r"""\[[a-z][a-z-]*+(?:=(?:[a-z][\w-]*+|"[\w -]*+"|'[\w -]*+'))?\]"""
+_QUALIFIER = rf"(?:[.#][A-Za-z_][\w-]*+|{_ATTRIBUTE})"
+_COMPOUND = rf"(?:[a-z][a-z0-9]*+|\*|{_QUALIFIER}){_QUALIFIER}*+"
+# It names no state, and passes through a sibling.
+_SIBLING_SELECTOR = re.compile(rf"(?=[^+~]*+[+~]){_COMPOUND}(?:(?: ?[>+~] ?| ){_COMPOUND}){{1,5}}", re.ASCII)
 # These elements need no rule to be read rightly.
 _SELF_EVIDENT = re.compile(r"(?:^|[ >])(?:del|s|strike|pre|textarea)(?:[.#][\w.-]+)?$|pre[ >]+code$")
 _MAX_RULES = 30
 _NAME = re.compile(r"[.#\[][\w-]+")
 _SHOWS = re.compile(r"display|visibility|opacity|height|animation")
+
+
+class Rules(NamedTuple):
+    """The selectors by which a page's sheets hide and show."""
+
+    # Those that hide always, with no other rule that might show what they name.
+    hiding: list[str]
+    hiding_after_sibling: list[str]
+    # Each rule's list of selectors, as it was written.
+    showing: list[str]
 
 
 def declared_on(element: Element) -> str:
@@ -173,26 +189,43 @@ def selectors_declaring(declaration: re.Pattern[str], sheets: Iterable[str]) -> 
     return list(islice(usable, _MAX_SELECTORS))
 
 
-def hiding_selectors(sheets: Iterable[str]) -> list[str]:
-    """The class and id selectors that the sheets hide always, with no other rule that might show them."""
+def names_in(selectors: str) -> list[str]:
+    """The classes, ids and attributes, each with its opening sign."""
+    return _NAME.findall(selectors)
+
+
+def sibling_selectors(selectors: Iterable[str]) -> list[str]:
+    """Those that pass through a sibling, and are plain enough to be matched."""
+    spaced = dict.fromkeys(" ".join(selector.split()) for selector in selectors)
+    return list(islice(filter(_SIBLING_SELECTOR.fullmatch, spaced), _MAX_SELECTORS))
+
+
+def read_rules(sheets: Iterable[str]) -> Rules:
     hidden: dict[str, str] = {}
+    after_sibling: list[str] = []
     showing: list[str] = []
     room = _MAX_TOTAL_LENGTH
     for sheet in sheets:
         if len(sheet) > min(room, _MAX_SHEET_LENGTH):
             continue
         room -= len(sheet)
-        hides_here, shows_here = _hidden_and_shown(sheet)
+        hides_here, after_sibling_here, shows_here = _hidden_and_shown(sheet)
         hidden.update(hides_here)
-        showing.append(shows_here)
-    shown = set(_NAME.findall(" ".join(showing))) if hidden else set()
-    return [selector for selector, name in hidden.items() if name not in shown][:_MAX_SELECTORS]
+        after_sibling += after_sibling_here
+        showing += shows_here
+    shown = set(names_in(" ".join(showing))) if hidden else set()
+    hiding = [selector for selector, name in hidden.items() if name not in shown]
+    return Rules(hiding[:_MAX_SELECTORS], sibling_selectors(after_sibling), showing)
 
 
 @lru_cache(maxsize=64)
-def _hidden_and_shown(sheet: str) -> tuple[dict[str, str], str]:
-    """Each hiding selector with its last name, and the selectors that may show. A site repeats its sheets."""
+def _hidden_and_shown(sheet: str) -> tuple[dict[str, str], list[str], list[str]]:
+    """Each hiding selector with its last name, those through a sibling, and the selectors that may show.
+
+    A site repeats its sheets.
+    """
     hidden: dict[str, str] = {}
+    after_sibling = []
     showing = []
     depth = 0
     # Split here because turbohtml's StyleSheet skips @media and nested rules, which may show an element
@@ -210,4 +243,8 @@ def _hidden_and_shown(sheet: str) -> tuple[dict[str, str], str]:
                 simple = _SIMPLE_SELECTOR.fullmatch(selector.strip())
                 if simple and not hides_only_by(animations.properties_named_by(simple[1]), declarations):
                     hidden[simple[0]] = simple[1].rstrip("]")
-    return hidden, " ".join(showing)
+                elif ("+" in selector or "~" in selector) and not hides_only_by(
+                    animations.properties_named_by(selector), declarations
+                ):
+                    after_sibling.append(selector)
+    return hidden, after_sibling, showing

@@ -62,6 +62,7 @@ Globs = Annotated[
     tuple[Annotated[str, Field(min_length=1, max_length=500), _NoPassword], ...], CommaSeparated
 ]
 DomainFilters = Annotated[tuple[Annotated[str, AfterValidator(domain_with_path)], ...], CommaSeparated]
+_ABOUT_TEXT = ("section", "outline", "start_index", "raw", "metadata", "selector")
 
 
 @dataclass(frozen=True)
@@ -161,6 +162,12 @@ class FetchArguments(Arguments):
     def _selects_from_text(self) -> Self:
         if self.selector and self.raw:
             raise ValueError("selector: cannot be given with `raw`")
+        return self
+
+    @model_validator(mode="after")
+    def _pictures_have_no_text(self) -> Self:
+        if self.image and (name := next((name for name in _ABOUT_TEXT if getattr(self, name)), None)):
+            raise ValueError(f"image: cannot be given with `{name}`. A PDF's page is named by #page=N")
         return self
 
     @property

@@ -7,6 +7,7 @@ from fetchway.gates.budgets import PastUsd
 from fetchway.gates.circuit_breaker import all_failed
 from fetchway.providers.base import ProviderFailure
 from fetchway.results import Code, Refused
+from fetchway.rules.wording import cause_and_advice
 
 
 class Fallback:
@@ -59,7 +60,7 @@ class Fallback:
 
 def _cause(failure: Refused | ProviderFailure) -> str:
     """A refusal's advice is left out, since it is no longer the last word."""
-    return str(failure).partition(". ")[0] if isinstance(failure, Refused) else failure.reason
+    return cause_and_advice(failure)[0] if isinstance(failure, Refused) else failure.reason
 
 
 def _another_may_succeed(refused: Refused) -> bool:

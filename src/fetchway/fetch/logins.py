@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager, suppress
 from fetchway.fetch.context import FetchContext
 from fetchway.fetch.page_cache import PageCache
 from fetchway.results import Code, Refused
+from fetchway.rules.wording import with_advice
 from fetchway.store.engine import StoreFailed
 from fetchway.web.sites import Sites
 
@@ -25,8 +26,7 @@ async def watching_for_login(fetch: FetchContext, sites: Sites, pages: PageCache
         is_denied = wants_login or (refusal.status in (401, 403) and refusal.code != Code.BOT_CHALLENGE)
         if not (is_denied and (advice := _advice(fetch, sites, wants_login=wants_login))):
             raise
-        cause = refusal.reason.partition(". ")[0].rstrip(".")
-        raise Refused.from_dict(refusal.to_dict() | {"reason": f"{cause}. {advice}"}) from None
+        raise with_advice(refused, advice) from None
 
 
 async def forget_redirects(fetch: FetchContext, pages: PageCache) -> None:

@@ -32,6 +32,8 @@ logger = logging.getLogger("fetchway")
 
 MAY_NOT_BE_KEPT = "it may not be kept"
 
+# An origin that hangs uses up the deadline, and a view of the old copy may still need a worker.
+_TIME_FOR_STALE_COPY = 1.0
 # To judge the size of a job from its compressed source.
 _USUAL_COMPRESSION = 6
 # Bytes of memory for the first chunks of recent hits, and what each takes besides.
@@ -50,6 +52,8 @@ class Copy(NamedTuple):
     not_stored: str | None = None
     # Of that download's main text, which the copy does not hold if another variant was asked for.
     digest: str = ""
+    # Those of a page's notes that are about its whole text, and so hold for any view of it.
+    notes: tuple[str, ...] = ()
 
     @property
     def is_redirect(self) -> bool:
@@ -79,11 +83,14 @@ class PageCache:
         """The stored copy, if it is young enough to serve without asking the origin."""
         return await self._find(fetch, target, math.inf if fetch.call.offline else fetch.arguments.max_age)
 
-    async def stale(self, fetch: FetchContext, target: Target) -> Copy | None:
+    async def stale(self, fetch: FetchContext, target: Target, failure: Refused) -> Copy | None:
         """The stored copy past its TTL, unless it is older than the caller said it would accept."""
+        call = fetch.call
+        call.deadline += max(_TIME_FOR_STALE_COPY - call.time_left, 0.0)
         if fetch.arguments.max_age is not None or not (copy := await self._find(fetch, target, math.inf)):
             return None
-        await self._policy.check_stale(fetch.call, target)
+        await self._policy.check_stale(call, target)
+        call.stale_reason = str(failure)
         return copy._replace(stale=True)
 
     async def to_revalidate(self, fetch: FetchContext, target: Target) -> Copy | None:

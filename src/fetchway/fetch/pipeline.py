@@ -36,13 +36,12 @@ from fetchway.results import Code, Page, Refused
 from fetchway.rules import urls
 from fetchway.rules.freshness import Changed
 from fetchway.rules.urls import Target
+from fetchway.rules.wording import with_advice
 from fetchway.store.cache import SOURCE_ONLY
 from fetchway.store.engine import Engine
 from fetchway.store.lookups import read_together
 from fetchway.web.sites import Sites
 
-# An origin that hangs uses up the deadline, and a view of the old copy may still need a worker.
-_TIME_FOR_STALE_COPY = 1.0
 _SHUT_OUT = (
     *(Code.ROBOTS_DISALLOWED, Code.HTTP_ERROR, Code.BOT_CHALLENGE, Code.LOGIN_REQUIRED, Code.RATE_LIMITED),
     *UNREADABLE,
@@ -67,8 +66,6 @@ class FetchPipeline:
     async def fetch(self, call: Call, arguments: FetchArguments) -> Page:
         target = urls.parse_asked(arguments.url)
         call.url, call.domain = target.url, target.host
-        if arguments.image:
-            pictures.check_arguments(arguments)
         if call.run:
             await self.gates.repeats.check(call, vars(arguments) | {"url": target.written})
         try:
@@ -88,6 +85,7 @@ class FetchPipeline:
             for _ in range(MAX_REDIRECTS + 1):
                 if target.has_route and "browser" not in self.sites.fetchers(target.host):
                     target = target._replace(fragment="")  # Only a browser would build another page for it.
+                self.gates.hosts.check(call, target)  # 1
                 copy = await (self._picture_hop if arguments.image else self._route_or_hop)(fetch, target)
                 if not copy.is_redirect:
                     break
@@ -98,6 +96,8 @@ class FetchPipeline:
             page, copy = await self._view(
                 fetch, copy, target.fragment if fetch.anchor is None else fetch.anchor
             )
+            if fetch.notes:
+                copy = copy._replace(notes=(*fetch.notes, *copy.notes))
             # A walk names each page by its final URL, and wants the front page too.
             return page if walk or page.url == first.url else check_redirect(first, arguments, page), copy
         reason = f"The URL redirects more than {MAX_REDIRECTS} times. Use another source."
@@ -116,6 +116,7 @@ class FetchPipeline:
             async with watching_for_login(fetch, self.sites, self.cache):
                 for _ in range(MAX_REDIRECTS + 1):
                     fetch.hops.append(target := target._replace(fragment=""))
+                    self.gates.hosts.check(call, target)  # 1
                     copy = await self._hop(fetch, target)
                     if copy.text:
                         return copy.text
@@ -135,14 +136,12 @@ class FetchPipeline:
             return await self.routes.read(fetch, found, route)
         except Refused as refused:
             if is_origin_failure(refused) and (copy := await self.routes.stale(fetch, found, route, refused)):
-                call.deadline += max(_TIME_FOR_STALE_COPY - call.time_left, 0.0)
                 return copy
             if self.routes.gives_way(fetch, found, refused):
                 raise GaveWay(found, refused) from None
             raise
 
     async def _picture_hop(self, fetch: FetchContext, target: Target) -> Copy:
-        self.gates.hosts.check(fetch.call, target)
         fetchers = self.sites.fetchers(target.host)
         return await pictures.copy_to_draw(
             fetch, target, fetchers, self.cache, as_usual=self._route_or_hop, hop=self._hop
@@ -150,7 +149,6 @@ class FetchPipeline:
 
     async def _route_or_hop(self, fetch: FetchContext, target: Target) -> Copy:
         fetch.hops.append(target)
-        self.gates.hosts.check(fetch.call, target)
         if routed := await self._route(fetch, target):
             return await self.routes.read_or_fall_back(fetch, *routed, partial(self._hop, fetch, target))
         outcome: Copy | Refused
@@ -205,7 +203,6 @@ class FetchPipeline:
 
     async def _hop(self, fetch: FetchContext, target: Target) -> Copy:
         call = fetch.call
-        self.gates.hosts.check(call, target)  # 1
         if copy := await self.cache.fresh(fetch, target):  # 2
             return copy
         if call.offline:
@@ -214,13 +211,9 @@ class FetchPipeline:
         try:
             return await self._miss(fetch, target)
         except Refused as refused:
-            if not is_origin_failure(refused):
-                raise
-            call.deadline += max(_TIME_FOR_STALE_COPY - call.time_left, 0.0)
-            if not (copy := await self.cache.stale(fetch, target)):  # 14
-                raise
-            call.stale_reason = str(refused)
-            return copy
+            if is_origin_failure(refused) and (copy := await self.cache.stale(fetch, target, refused)):  # 14
+                return copy
+            raise
 
     async def _miss(self, fetch: FetchContext, target: Target) -> Copy:
         call, gates = fetch.call, self.gates
@@ -324,5 +317,4 @@ class FetchPipeline:
 def _with_advice(refused: Refused, target: Target) -> Refused:
     if refused.code not in _SHUT_OUT or not (advice := closed.advice_for(target)):
         return refused
-    cause = str(refused).partition(". ")[0].rstrip(".")
-    return Refused.from_dict(refused.refusal.to_dict() | {"reason": f"{cause}. {advice}"})
+    return with_advice(refused, advice)

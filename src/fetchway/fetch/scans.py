@@ -25,6 +25,7 @@ from fetchway.gates.single_flight import SingleFlight
 from fetchway.results import Code, Page, Refused
 from fetchway.rules import urls
 from fetchway.rules.days import in_words
+from fetchway.rules.wording import cause_and_advice
 from fetchway.settings import Settings
 from fetchway.store import cache, scans
 from fetchway.store.engine import Engine, StoreFailed
@@ -93,7 +94,7 @@ class ScanReader:
 
     async def _view(self, fetch: FetchContext, copy: Copy, fragment: str, *notes: str) -> tuple[Page, Copy]:
         page = await self._viewer.view(fetch, copy, fragment)
-        return replace(page, notes=(*page.notes, *notes)), copy
+        return replace(page, notes=(*page.notes, *notes)), copy._replace(notes=notes)
 
     async def _without_ocr(
         self, fetch: FetchContext, copy: Copy, fragment: str, found: Scans, remedy: str
@@ -120,7 +121,7 @@ class ScanReader:
             raise Refused(Code.TIMEOUT, reason, retry_after=None if copy.not_stored else 1.0)
         note = f"{state}, so the text and any search of it stop before page {left[0]}. {onward}"
         try:
-            page, _ = await self._view(fetch, copy, fragment, *([_ocr_note(done)] if done else []), note)
+            page, copy = await self._view(fetch, copy, fragment, *([_ocr_note(done)] if done else []), note)
         except Refused as refused:
             raise Refused(refused.code, f"{refused} {note}") from None
         is_slice = not (wanted.query or wanted.section or wanted.outline or fragment)
@@ -178,7 +179,7 @@ class ScanReader:
             except Refused as refused:
                 if refused.code not in (Code.TOO_LARGE, Code.TIMEOUT):
                     raise
-                reading = Reading(fault=str(refused).partition(". ")[0] + ".")
+                reading = Reading(fault=cause_and_advice(refused)[0] + ".")
             if not copy.not_stored:
                 with suppress(StoreFailed):  # Safe to ignore: it can be read again.
                     size_cap = self._settings.cache_size

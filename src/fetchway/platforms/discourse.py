@@ -8,8 +8,9 @@ from fetchway.platforms.base import Address, Answer, Api, Missing, Platform, Rou
 from fetchway.platforms.content import Article
 from fetchway.platforms.discourse_markup import shown_html
 from fetchway.platforms.fields import Field
-from fetchway.platforms.threads import Post, add_posts, counted, is_id, warn_of_guess
+from fetchway.platforms.threads import Post, add_posts, is_id, warn_of_guess
 from fetchway.results import Refused
+from fetchway.rules.wording import counted
 
 # For the posts that the topic's own reply lacks.
 MOST_REQUESTS = 8

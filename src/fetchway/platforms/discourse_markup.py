@@ -3,7 +3,7 @@
 import re
 
 from fetchway.platforms.fields import Field
-from fetchway.platforms.threads import counted
+from fetchway.rules.wording import counted
 
 _REPLACEMENTS = [
     (re.compile(pattern), replacement)

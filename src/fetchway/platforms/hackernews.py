@@ -7,8 +7,9 @@ from functools import partial
 from fetchway.platforms.base import Address, Api, Missing, Platform, Route, Unavailable
 from fetchway.platforms.content import Article
 from fetchway.platforms.fields import Field
-from fetchway.platforms.threads import Post, add_posts, counted, is_id
+from fetchway.platforms.threads import Post, add_posts, is_id
 from fetchway.results import Refused
+from fetchway.rules.wording import counted
 
 _ALGOLIA, _FIREBASE = "https://hn.algolia.com", "https://hacker-news.firebaseio.com"
 # The site shortens the text of a long link.

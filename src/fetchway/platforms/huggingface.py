@@ -8,9 +8,9 @@ from urllib.parse import quote
 from fetchway.platforms.base import JSON, Address, Answer, Api, Missing, Platform, Route, Unavailable
 from fetchway.platforms.content import Article, Source, exact_file
 from fetchway.platforms.fields import Field
-from fetchway.platforms.threads import counted
 from fetchway.ranking.paths import likeliest_paths
 from fetchway.results import Code, Link, Refused
+from fetchway.rules.wording import counted
 from fetchway.runtime.threads import in_thread
 
 # Early repositories have no owner in their names.

@@ -11,8 +11,9 @@ from urllib.parse import urlencode
 from fetchway.platforms.base import Address, Api, Missing, Platform, Route, Unavailable
 from fetchway.platforms.content import Article
 from fetchway.platforms.fields import Field
-from fetchway.platforms.threads import counted, is_id, joined, warn_of_guess
+from fetchway.platforms.threads import is_id, joined, warn_of_guess
 from fetchway.results import Code, Refused
+from fetchway.rules.wording import counted
 
 _API = "https://api.stackexchange.com"
 _SITES = ("stackoverflow.com", "superuser.com", "serverfault.com", "askubuntu.com", "mathoverflow.net")

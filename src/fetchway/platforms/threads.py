@@ -40,10 +40,6 @@ def joined(*facts: str) -> str:
     return " · ".join(filter(None, facts))
 
 
-def counted(number: int | None, noun: str) -> str:
-    return "" if number is None else f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def is_id(text: str) -> bool:
     return text.isascii() and text.isdigit() and len(text) < 19
 

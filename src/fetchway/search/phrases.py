@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from fetchway.fetch.texts import Evicted, PageText
 from fetchway.ranking.query import Query
+from fetchway.rules.wording import counted
 from fetchway.runtime.threads import in_thread
 
 # The index has no function words, symbols or parts of words, so it cannot rule a page out: texts are read.
@@ -72,10 +73,6 @@ class PhraseFinder:
         """`texts` are those that have the phrases, without their duplicates."""
         matches = [self._matches[text.id] for text in texts]
         return PhraseCount(len(matches), sum(matches), len(self._matches), not self.is_cut)
-
-
-def counted(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 def _count(patterns: list[re.Pattern[str]], encoded: bytes) -> int:

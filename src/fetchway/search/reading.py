@@ -9,7 +9,6 @@ from fetchway.accounting.call_log import CallLog
 from fetchway.calls.arguments import FetchArguments, SearchArguments
 from fetchway.calls.context import Call, refusal_for
 from fetchway.fetch.pipeline import FetchPipeline
-from fetchway.fetch.routes.reader import PAGE_INSTEAD
 from fetchway.fetch.texts import PageText, openings_of
 from fetchway.ranking.query import Query
 from fetchway.reading.citations import passages_at
@@ -133,8 +132,7 @@ class HitReader:
         try:
             result, copy = await self._pages.read(call, FetchArguments(url=url, max_age=max_age), target)
             assert copy.text
-            # The other notes are about the slice that a fetch would show.
-            return copy.text, [note for note in result.notes if "OCR" in note or PAGE_INSTEAD in note]
+            return copy.text, list(copy.notes)
         except Exception as error:
             result = refusal_for(error, call)
             return result, []

@@ -17,8 +17,9 @@ from fetchway.reading.repositories import Findings
 from fetchway.reading.sharing import Share
 from fetchway.results import Code, Hit, Refused
 from fetchway.rules.domains import DomainLists
+from fetchway.rules.wording import counted
 from fetchway.runtime.threads import in_thread
-from fetchway.search.phrases import PhraseCount, counted
+from fetchway.search.phrases import PhraseCount
 from fetchway.sites import search_notes
 from fetchway.sites.repository_site import LONGER_TREE, LONGEST_TREE, SHORT_TREE, RepositorySite, Stored
 

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Mapping
 from fetchway.ranking import tokeniser
 from fetchway.ranking.query import Query
 from fetchway.results import Code
+from fetchway.rules.wording import counted
 from fetchway.search.index import Found
-from fetchway.search.phrases import counted
 from fetchway.sites.discovery import Discovered
 
 OUT_OF_TIME = "The time ran out before the likeliest pages were all read. Call again to read on."

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from fetchway.rules.passwords import without_passwords
 from fetchway.rules.text import one_line
+from fetchway.rules.wording import cause_and_advice
 from fetchway.settings import Settings
 
 _LONGEST_TEXT = 1000
@@ -41,9 +42,9 @@ def cause_of(reason: str) -> str:
 
 def failure_with_own_mend(check: str, error: Exception | str) -> Finding:
     """For an error whose first sentence is the cause, and whose others are the mend."""
-    cause, _, mend = str(error).partition(". ")
+    cause, mend = cause_and_advice(error)
     mend = re.sub(r"^An operator (?:can|should) (\w)", lambda found: found[1].upper(), mend)
-    return Finding(check, Status.FAIL, f"{cause.rstrip('.')}.", mend or None)
+    return Finding(check, Status.FAIL, f"{cause}.", mend or None)
 
 
 def safe_to_show(finding: Finding, settings: Settings | None) -> Finding:

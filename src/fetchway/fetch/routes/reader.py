@@ -15,12 +15,13 @@ from fetchway.platforms.content import Article
 from fetchway.results import Code, Refused
 from fetchway.rules import urls
 from fetchway.rules.urls import Target
+from fetchway.rules.wording import cause_and_advice
 from fetchway.store.cache import PAGE_KINDS, UNLISTED
 from fetchway.store.lookups import read_together
 
 # The page could do no better.
 _FINAL = (Code.BUDGET_EXCEEDED, Code.TOO_LARGE, Code.UNSUPPORTED_TYPE, Code.NO_CONTENT, Code.INTERNAL_ERROR)
-PAGE_INSTEAD = "This is the page instead, which may lack parts or alter code."
+_PAGE_INSTEAD = "This is the page instead, which may lack parts or alter code."
 _NO_CAUSE = "The route does not serve this."
 
 
@@ -58,7 +59,7 @@ class RouteReader:
                 return _opened(fetch, route, copy)
             raise _with_cause(refused, found, failure) from None
         if cause := cause_of(found, failure):
-            fetch.notes.append(f"{cause} {PAGE_INSTEAD}")
+            fetch.notes.append(f"{cause} {_PAGE_INSTEAD}")
         return page
 
     async def read(self, fetch: FetchContext, found: Found, route: Route) -> Copy:
@@ -83,9 +84,7 @@ class RouteReader:
 
     async def stale(self, fetch: FetchContext, found: Found, route: Route, failure: Refused) -> Copy | None:
         target = self._target(GatedApi(self.parts, fetch, found, route), found, route)
-        if copy := await self.cache.stale(fetch, target):
-            fetch.call.stale_reason = str(failure)
-        return copy
+        return await self.cache.stale(fetch, target, failure)
 
     def gives_way(self, fetch: FetchContext, found: Found, refused: Refused) -> bool:
         refusal = refused.refusal
@@ -134,7 +133,7 @@ def cause_of(found: Found, failure: Refused) -> str | None:
     """Why the route was not used, in a sentence. None if that is no news."""
     if failure.refusal.status == 404 or str(failure) == _NO_CAUSE:
         return None
-    cause = str(failure).partition(". ")[0].rstrip(".")
+    cause, _ = cause_and_advice(failure)
     return f"The {found.platform.name} route could not be used: {cause}."
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fetchway.platforms.code_hosts.project import headed
 from fetchway.platforms.content import Article
-from fetchway.platforms.threads import counted
+from fetchway.rules.wording import counted
 
 COMMITS_PER_PAGE = 30
 # Every line of a file's own text starts with a sign or a space, so none can look like this.

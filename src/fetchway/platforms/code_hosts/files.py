@@ -10,7 +10,7 @@ from fetchway.platforms.code_hosts.places import at_place
 from fetchway.platforms.code_hosts.project import Entry, File, Folder, Project, Submodule, Symlink, joined
 from fetchway.platforms.code_hosts.suggestions import CountedApi
 from fetchway.platforms.content import Article, Content, Source, exact_file
-from fetchway.platforms.threads import counted
+from fetchway.rules.wording import counted
 
 ANYTHING = "*/*"
 _LFS_POINTER = re.compile(

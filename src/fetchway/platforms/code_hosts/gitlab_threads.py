@@ -7,8 +7,8 @@ from fetchway.platforms.code_hosts.project import Project, headed
 from fetchway.platforms.code_hosts.threads import Comment
 from fetchway.platforms.content import Article
 from fetchway.platforms.fields import Field
-from fetchway.platforms.threads import counted
 from fetchway.results import Refused
+from fetchway.rules.wording import counted
 
 # Of the notes that GitLab writes itself, only these are a reviewer's word.
 _VERDICTS = {

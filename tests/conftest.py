@@ -1,6 +1,10 @@
+import gc
 import ipaddress
 import os
 import socket
+import sys
+import tempfile
+from contextlib import suppress
 
 import pytest
 from hypothesis import settings
@@ -9,10 +13,40 @@ from fetchway import Gateway
 from tests.gitea import GiteaServer, find_gitea
 from tests.postgres import PostgresServer, find_programs
 from tests.site import Site
+from tests.spare_workers import SPARE_WORKERS
 from tests.support import LOCAL, missing
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# Container images often set this, and each Python that a test starts would compile the package again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+
+
+def pytest_configure():
+    """Keeps temporary files in memory if there is room: a disk takes minutes to sync and delete them."""
+    with suppress(OSError, AttributeError):
+        memory = os.statvfs("/dev/shm")
+        is_fit = memory.f_bavail * memory.f_frsize > 4 * 2**30 and not memory.f_flag & os.ST_NOEXEC
+        if is_fit and "TMPDIR" not in os.environ:
+            os.environ["TMPDIR"] = tempfile.tempdir = "/dev/shm"
+
+
+def pytest_collection_finish():
+    # Or each full collection of garbage would walk every test and every module that they import.
+    gc.freeze()
+
+
+def pytest_sessionfinish():
+    SPARE_WORKERS.close()
+
+
+@pytest.fixture(autouse=True)
+def shared_workers(request, monkeypatch):
+    # A worker writes to the standard error that it started with, which `capfd` would not see.
+    if not request.node.get_closest_marker("own_workers") and "capfd" not in request.fixturenames:
+        SPARE_WORKERS.share(monkeypatch)
 
 
 def _is_loopback(host):
@@ -94,8 +128,11 @@ def gitea():
 def store(request, tmp_path):
     """A new store's location: SQLite, or each engine in turn for a test marked `both_engines`."""
     if getattr(request, "param", None) == "postgres":
-        return request.getfixturevalue("postgres").new_database()
-    return str(tmp_path / "store.db")
+        server = request.getfixturevalue("postgres")
+        yield (database := server.new_database())
+        server.drop_database(database)
+    else:
+        yield str(tmp_path / "store.db")
 
 
 def pytest_generate_tests(metafunc):

@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from tests.support import wait_until
+from tests.support import query, wait_until
 
 
 def find_programs():
@@ -50,8 +50,11 @@ class PostgresServer:
 
     def new_database(self):
         name = f"store_{next(self._numbers)}"
-        self._run("createdb", "-h", "127.0.0.1", "-p", str(self.port), "-U", "test", name)
-        return f"postgresql://test@127.0.0.1:{self.port}/{name}"
+        query(self._url_of("postgres"), f"CREATE DATABASE {name}")
+        return self._url_of(name)
+
+    def drop_database(self, url):
+        query(self._url_of("postgres"), f"DROP DATABASE IF EXISTS {url.rpartition('/')[2]} WITH (FORCE)")
 
     def __enter__(self):
         return self
@@ -60,6 +63,9 @@ class PostgresServer:
         if (self._folder / "data" / "postmaster.pid").exists():
             self.stop()
         shutil.rmtree(self._folder)
+
+    def _url_of(self, database):
+        return f"postgresql://test@127.0.0.1:{self.port}/{database}"
 
     def _run(self, program, *arguments):
         command = [self._programs / program, *arguments]

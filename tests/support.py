@@ -12,6 +12,8 @@ from contextlib import closing, suppress
 import psutil
 import pytest
 
+from tests.spare_workers import SPARE_WORKERS
+
 # What lets a gateway reach the tests' sites, at full speed.
 LOCAL = {"contact": "tests@example.com", "allow_private": ["127.0.0.1"], "host_rate": 0}
 LOCAL_FLAGS = ["--contact", "tests@example.com", "--allow-private", "127.0.0.1", "--host-rate", "0"]
@@ -60,11 +62,12 @@ def command(*arguments, **options):
 
 def workers():
     """This process's extraction workers."""
+    assert not SPARE_WORKERS.is_sharing, "mark the test `own_workers`"
     found = []
     for child in psutil.Process().children():
         with suppress(psutil.Error):
             found += [child] * ("fetchway.workers" in child.cmdline())
-    return found
+    return [worker for worker in found if worker.pid not in SPARE_WORKERS.pids]
 
 
 def wait_until(condition, seconds=30):

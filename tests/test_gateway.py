@@ -78,6 +78,7 @@ async def test_the_synchronous_gateway_works_inside_a_running_loop(web, site):
     assert "closed" in web.fetch(site.url("/tides")).reason
 
 
+@pytest.mark.own_workers
 def test_closing_lets_a_call_in_flight_finish(gateway, site, store):
     web = gateway()
     with ThreadPoolExecutor(1) as thread:
@@ -89,6 +90,7 @@ def test_closing_lets_a_call_in_flight_finish(gateway, site, store):
     assert workers() == []
 
 
+@pytest.mark.own_workers
 def test_a_gateway_that_is_dropped_closes_itself(site, store):
     assert Gateway(store=store, **LOCAL).fetch(site.serve("/tides", article())).ok
     wait_until(lambda: not workers())

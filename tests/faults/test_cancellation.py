@@ -10,7 +10,7 @@ from fetchway import AsyncGateway
 from tests.site import Reply, text
 from tests.support import LOCAL, outbound_calls, query, until, workers
 
-pytestmark = pytest.mark.both_engines
+pytestmark = [pytest.mark.both_engines, pytest.mark.own_workers]
 
 
 @pytest.fixture

@@ -4,6 +4,8 @@ import pytest
 
 from tests.support import wait_until, workers
 
+pytestmark = pytest.mark.own_workers
+
 
 @pytest.fixture
 def started(gateway, site):

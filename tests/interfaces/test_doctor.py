@@ -231,6 +231,7 @@ def test_a_missing_extra(machine, module, settings, check, extra):
     assert install_command(extra) in machine.failure(check, f"needs the extra `{extra}`")
 
 
+@pytest.mark.own_workers
 def test_a_worker_with_too_little_memory(machine):
     machine.write('worker_memory = "1MB"')
     machine.follow(machine.failure("worker", "bytes of memory"))

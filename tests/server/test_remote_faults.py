@@ -38,6 +38,7 @@ def hang_up(_request):
     raise OSError
 
 
+@pytest.mark.own_workers
 def test_a_server_that_is_down_gives_refusals_and_nothing_is_done_here(site, page, tmp_path):
     before = workers()
     with socket.socket() as unused:

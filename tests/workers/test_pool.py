@@ -13,6 +13,8 @@ from fetchway.workers.pool import Deferred, WorkerPool
 from tests.site import text
 from tests.support import until, workers
 
+pytestmark = pytest.mark.own_workers
+
 LARGE = 3 * 2**20
 
 

@@ -29,6 +29,16 @@ def test_fetch_prints_only_the_page(cli, site):
     assert (page["cached"], "Visitors may moor" in page["text"]) == (True, True)
 
 
+def test_a_stored_page_waits_for_no_import_that_it_does_not_need(cli, site):
+    url = site.serve("/tides", article())
+    cli("fetch", url)
+    finished = cli("fetch", url, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    imported = {line.rpartition("|")[2].strip() for line in finished.stderr.splitlines()}
+    assert "fetchway.fetch.views" in imported
+    slow = ("ranking.tokeniser", "sites.visiting", "search.index", "platforms.threads", "extraction.formats")
+    assert not imported & {"aiohttp", "numpy", *(f"fetchway.{name}" for name in slow)}
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_list_as_people_save_it(cli, site, tmp_path, encoding):
     site["/b%C3%BCro"], site["/b"] = article("First"), article("Second")

@@ -85,6 +85,9 @@ class Backend(ABC):
     async def close(self) -> None:
         """Lets the calls in flight finish, and refuses new ones."""
 
+    def warm_up(self) -> None:  # noqa: B027
+        """For a server of our own: starts now what its first call would otherwise wait for."""
+
     def definitions(self) -> list[Definition]:
         return definitions(self.settings)
 

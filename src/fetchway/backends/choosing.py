@@ -1,19 +1,21 @@
 """Which backend the settings ask for."""
 
 from fetchway.backends.base import Backend
-from fetchway.backends.local import LocalBackend
-from fetchway.backends.replay import ReplayBackend
 from fetchway.settings import Settings
 from fetchway.settings.client import check_client_settings
 
 
 def backend_for(settings: Settings) -> Backend:
+    """Only that one is imported, since a command waits for every import."""
     if settings.replay:
+        from fetchway.backends.replay import ReplayBackend
+
         return ReplayBackend(settings)
     check_client_settings(settings)
     if settings.server:
-        # aiohttp is slow to import.
         from fetchway.backends.remote.backend import RemoteBackend
 
         return RemoteBackend(settings)
+    from fetchway.backends.local import LocalBackend
+
     return LocalBackend(settings)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import AsyncGenerator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fetchway.backends.base import Backend, CallRequest, Outcome, crawl_as_asked
 from fetchway.backends.lifetime import Lifetime
@@ -16,12 +16,14 @@ from fetchway.rules.passwords import without_passwords
 from fetchway.rules.text import one_line
 from fetchway.runtime import tracing
 from fetchway.settings import Settings
-from fetchway.sites.crawling import Crawl
 from fetchway.sites.options import CrawlOptions
 from fetchway.tools.components import Components
 from fetchway.tools.model_arguments import asks_for_image, cannot_show_image, read_model_arguments
 from fetchway.tools.rendering import render_refusal
 from fetchway.tools.table import TOOLS, Tool
+
+if TYPE_CHECKING:
+    from fetchway.sites.crawling import Crawl
 
 _MODEL_TOOLS = {name: tool for name, tool in TOOLS.items() if tool.for_model}
 
@@ -54,7 +56,7 @@ class LocalBackend(Backend):
         is_batch = bool(options and options.urls is not None)
         call.crawl = progress = CrawlProgress(is_public=caller.is_operator and not is_batch)
         _label_with_url(call, arguments)
-        crawl = Crawl(self.components.crawler, call, arguments, options or CrawlOptions())
+        crawl = self.components.finding.crawl(call, arguments, options or CrawlOptions())
         self._crawls.add(crawl)
         last = None
         try:
@@ -72,6 +74,9 @@ class LocalBackend(Backend):
             self._crawls.discard(crawl)
             with self._lifetime:
                 await crawl.close()
+
+    def warm_up(self) -> None:
+        self.components.warm_up()
 
     async def close(self) -> None:
         await self._lifetime.close(self._release)

@@ -6,7 +6,6 @@ from urllib.parse import unquote
 
 from fetchway.calls.arguments import FetchArguments
 from fetchway.fetch.fetchers.replies import MissingPage
-from fetchway.ranking.paths import likeliest_paths
 from fetchway.results import OPENED_BY_LINK, Code, Page, Refused
 from fetchway.rules import not_found, urls
 from fetchway.rules.site_paths import manual_root, page_key, path_of
@@ -46,6 +45,8 @@ def _is_stray(asked: Target, final: Target, title: str | None) -> bool:
     is_project = is_folder and front.count("/") == 1 and deep.startswith(f"{front}/")
     # /issues/12 is no version of a manual.
     is_front = is_project or (_is_manual(front) and (is_folder or not front[-1:].isdigit()))
+    from fetchway.ranking.paths import likeliest_paths  # Slow to import, and seldom needed.
+
     return is_front and not likeliest_paths(unquote(deep), [(unquote(front), title)])
 
 

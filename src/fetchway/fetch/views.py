@@ -3,22 +3,13 @@
 import json
 import sys
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import lru_cache
-from itertools import starmap
-from typing import Any
 
-from fetchway.document.structure import Structure
 from fetchway.fetch.context import FetchContext, Variant
 from fetchway.fetch.page_cache import Copy
 from fetchway.fetch.texts import PageText
-from fetchway.ranking.query import Query
 from fetchway.reading import views
-from fetchway.reading.citations import passages_at
-from fetchway.reading.exact import Tally, tally_note
 from fetchway.reading.low_confidence import more_matched_note, weak_match_note
-from fetchway.reading.omitted import prepare
-from fetchway.reading.sections import rest_of
 from fetchway.reading.tokens import estimate_tokens
 from fetchway.reading.views import View
 from fetchway.results import OPENED_BY_LINK, OutlineEntry, Page
@@ -28,9 +19,6 @@ from fetchway.runtime.lru import SizedLRU
 from fetchway.store.cache import SOURCE_ONLY
 from fetchway.workers.pool import WorkerPool
 
-# Past these lengths the work would hold up the loop for longer than a trip to a worker takes.
-_LONGEST_QUERIED_INLINE = 20_000
-_LONGEST_SEARCHED_INLINE = 100_000
 # A copyright line and a cookie notice are not worth a note.
 _NOTABLE_OMISSION = 300
 # Bytes of memory for the openings of recent hits, and what each takes besides its text.
@@ -69,39 +57,10 @@ class PageViewer:
         return page
 
     async def _search(self, fetch: FetchContext, text: PageText, fragment: str | None) -> View:
-        """A view that needs the whole text: for a query, a section, a fragment or the outline."""
-        wanted, row = fetch.arguments, text.row
-        options: dict[str, Any] = {
-            "max_length": wanted.max_length or self.max_length,
-            "start_index": wanted.start_index,
-            "query": wanted.question and Query(wanted.question, wanted.terms or ""),
-            "section": wanted.section,
-            "fragment": fragment,
-            "stops_early": fetch.call.stops_early(wanted.max_length),
-            "outline": wanted.outline,
-        }
-        if (size := row.length + len(row.anchors)) <= _LONGEST_SEARCHED_INLINE:
-            structure = Structure.from_json(row.anchors)
-            if size <= _LONGEST_QUERIED_INLINE or not (
-                wanted.question or structure.is_data or structure.is_code
-            ):
-                whole = await text.read(range(row.length))
-                return prepare(whole, row.title, structure).view(**options)
-        fields, _ = await self._workers.run(
-            fetch.call,
-            "view",
-            text.as_payload(),
-            text_id=text.id,
-            title=row.title,
-            structure=row.anchors,
-            **options,
-        )
-        view = View(*fields)
-        return replace(
-            view,
-            outline=_outline(fields[3]),
-            missing=tuple(view.missing),
-            tally=view.tally and Tally(*view.tally),
+        from fetchway.fetch.whole_text import view_of  # A plain slice does not wait for the ranker's imports.
+
+        return await view_of(
+            fetch, text, fragment, self._workers, fetch.arguments.max_length or self.max_length
         )
 
 
@@ -128,12 +87,12 @@ def _page(fetch: FetchContext, copy: Copy, shown: View, max_length: int) -> Page
         omitted=row.omitted,
         digest=row.digest,
         notes=tuple(_notes(fetch, copy, shown, max_length)),
-        passages=passages_at(entry.url, shown.citations),
+        passages=views.passages_at(entry.url, shown.citations),
     )
 
 
 async def _slice(text: PageText, start_index: int, max_length: int) -> View:
-    span = rest_of(text.row.length, start_index)
+    span = views.rest_of(text.row.length, start_index)
     window = await text.read(views.window_for(span, max_length))
     if not start_index and len(span) <= max_length:
         return View(text=window, truncated=False, next_index=None, outline=())
@@ -145,7 +104,11 @@ def _notes(fetch: FetchContext, copy: Copy, shown: View, max_length: int) -> Ite
     is_part = bool(wanted.section or wanted.start_index)
     yield from fetch.notes
     if shown.tally:
-        yield tally_note(Query(wanted.question or "").phrases, shown.tally, shown.next_index, is_part=is_part)
+        from fetchway.ranking.query import Query
+
+        yield views.tally_note(
+            Query(wanted.question or "").phrases, shown.tally, shown.next_index, is_part=is_part
+        )
     if shown.stopped_early:
         yield more_matched_note(max_length)
     if shown.total_length == 0:
@@ -180,11 +143,7 @@ def _notes(fetch: FetchContext, copy: Copy, shown: View, max_length: int) -> Ite
         )
 
 
-def _outline(entries: list[list[Any]]) -> tuple[OutlineEntry, ...]:
-    return tuple(starmap(OutlineEntry, entries))
-
-
 @lru_cache(maxsize=1024)
 def _stored_outline(stored: str) -> tuple[OutlineEntry, ...]:
     """Making the entries anew would be a large part of a hit's work."""
-    return _outline(json.loads(stored))
+    return views.outline_from_json(json.loads(stored))

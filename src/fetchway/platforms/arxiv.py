@@ -74,4 +74,4 @@ def _abstract(page: Answer) -> Article | None:
     return article
 
 
-PLATFORM = Platform(name="arxiv", route=_route, hosts=("arxiv.org", "www.arxiv.org"))
+PLATFORM = Platform(name="arxiv", route=_route)

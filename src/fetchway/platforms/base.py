@@ -139,8 +139,6 @@ class Platform:
     name: str
     # None leaves the URL to be read as a page.
     route: Callable[[Address], Route | None]
-    # The vendor's own. "*.example.com" stands for the subdomains.
-    hosts: Sequence[str] = ()
     # For a self-hosted one. It sees every reply's headers, and the start of its HTML, so it must be quick.
     # Returns the folder of the installation, such as "" or "/forum", or None if the page is not its own.
     recognise: Callable[[Answer], str | None] | None = None

@@ -110,4 +110,4 @@ def _date(date: Field) -> str:
     return "-".join(part.zfill(2) for part in parts if part)
 
 
-PLATFORM = Platform(name="doi", route=_route, hosts=("doi.org", "dx.doi.org", "www.doi.org"))
+PLATFORM = Platform(name="doi", route=_route)

@@ -225,7 +225,6 @@ def _recognise(page: Answer) -> str | None:
 
 PLATFORM = Platform(
     name="gitea",
-    hosts=("codeberg.org", "gitea.com"),
     route=_route,
     recognise=_recognise,
     token_headers=lambda token: {"Authorization": f"token {token}"},

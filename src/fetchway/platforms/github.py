@@ -195,10 +195,6 @@ def _recognise(page: Answer) -> str | None:
 
 PLATFORM = Platform(
     name="github",
-    hosts=(
-        *("github.com", "www.github.com", "gist.github.com", "*.ghe.com"),
-        *("raw.githubusercontent.com", "gist.githubusercontent.com"),
-    ),
     route=_route,
     recognise=_recognise,
     token_headers=lambda token: {"Authorization": f"Bearer {token}"},

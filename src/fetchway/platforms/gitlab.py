@@ -189,7 +189,6 @@ def _recognise(page: Answer) -> str | None:
 
 PLATFORM = Platform(
     name="gitlab",
-    hosts=("gitlab.com",),
     route=_route,
     recognise=_recognise,
     token_headers=lambda token: {"PRIVATE-TOKEN": token},

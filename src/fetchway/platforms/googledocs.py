@@ -89,6 +89,4 @@ def _without_pictures(markdown: bytes) -> bytes:
     return _PICTURE.sub(lambda found: b"[Image: %s]" % found[1] if found[1] else b"[Image]", text)
 
 
-PLATFORM = Platform(
-    name="googledocs", route=_route, hosts=("docs.google.com",), sign_in_host="accounts.google.com"
-)
+PLATFORM = Platform(name="googledocs", route=_route, sign_in_host="accounts.google.com")

@@ -81,4 +81,4 @@ def _text(item: Field) -> str:
     return _SHORTENED.sub(r"\1\2</a>", item["text"].text)
 
 
-PLATFORM = Platform(name="hackernews", route=_route, hosts=("news.ycombinator.com",))
+PLATFORM = Platform(name="hackernews", route=_route)

@@ -158,6 +158,5 @@ def _values(field: Field) -> str:
 PLATFORM = Platform(
     name="huggingface",
     route=_route,
-    hosts=("huggingface.co", "www.huggingface.co", "hf.co"),
     token_headers=lambda token: {"Authorization": f"Bearer {token}"},
 )

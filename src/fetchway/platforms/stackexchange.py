@@ -16,7 +16,6 @@ from fetchway.results import Code, Refused
 from fetchway.rules.wording import counted
 
 _API = "https://api.stackexchange.com"
-_SITES = ("stackoverflow.com", "superuser.com", "serverfault.com", "askubuntu.com", "mathoverflow.net")
 MOST_REQUESTS = 12
 # Both the size of a page and the number of ids that one request may name.
 _PAGE = 100
@@ -202,7 +201,6 @@ def _comment(comment: Field) -> str:
 PLATFORM = Platform(
     name="stackexchange",
     route=_route,
-    hosts=(*_SITES, *(f"*.{site}" for site in _SITES), "*.stackexchange.com", "stackapps.com"),
     token_parameter="key",
     may_index=False,
 )

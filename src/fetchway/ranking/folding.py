@@ -35,3 +35,8 @@ def unaccented(text: str) -> str:
 def folded(text: str) -> str:
     """The text without accents or case."""
     return unaccented(text).casefold()
+
+
+def shared_length(word: str, other: str) -> int:
+    shortest = min(len(word), len(other))
+    return next((at for at in range(shortest) if word[at] != other[at]), shortest)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from fetchway.document.markup import without_figure_marks
 from fetchway.ranking import symbols
 from fetchway.ranking.code_points import LAST_CHARACTER, CodePoints, Offsets
-from fetchway.ranking.folding import unaccented
+from fetchway.ranking.folding import shared_length, unaccented
 from fetchway.ranking.query import Term
 from fetchway.ranking.tokeniser import LETTER, stem
 
@@ -222,11 +222,6 @@ def _root(word: str) -> str:
     base = stem(word)
     length = shared_length(word, base[:-1] if len(base) > 3 and base[-1] in "eiy" else base)
     return word[: min(length, _ROOT_LENGTH)] or word
-
-
-def shared_length(word: str, other: str) -> int:
-    shortest = min(len(word), len(other))
-    return next((at for at in range(shortest) if word[at] != other[at]), shortest)
 
 
 @lru_cache(maxsize=4096)

@@ -9,8 +9,7 @@ from functools import cache
 from typing import NamedTuple
 
 from fetchway.ranking import tokeniser
-from fetchway.ranking.folding import folded, unaccented
-from fetchway.ranking.matching import shared_length
+from fetchway.ranking.folding import folded, shared_length, unaccented
 
 MOST_SUGGESTIONS = 5
 # A quick pass over letters chooses this many for the comparison of words.

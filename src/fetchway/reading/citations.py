@@ -7,32 +7,15 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import NamedTuple
 from urllib.parse import quote
 
-from fetchway import results
 from fetchway.document.structure import Heading, Structure
 from fetchway.ranking.passages import Passage
 from fetchway.reading.names import slug, unnumbered_slug
 from fetchway.reading.text_fragments import ANCHOR_REACH, directive_for
+from fetchway.reading.views import Citation
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|[^\W_]+")
-
-
-class Citation(NamedTuple):
-    text: str
-    headings: Sequence[str]
-    start_index: int
-    # With its "#", or empty.
-    fragment: str
-
-
-def passages_at(url: str, citations: Iterable[Citation]) -> tuple[results.Passage, ...]:
-    # An application's route is part of the address.
-    return tuple(
-        results.Passage(text, tuple(headings), start, url if "#" in url else url + fragment)
-        for text, headings, start, fragment in citations
-    )
 
 
 class Places:

@@ -15,11 +15,6 @@ from fetchway.reading.units import sentences_around
 Span = tuple[int, int]
 
 
-class Tally(NamedTuple):
-    found: int
-    shown: int
-
-
 class Shown(NamedTuple):
     """The first `matches` of a phrase. `next_index` leads to the rest."""
 
@@ -86,15 +81,3 @@ def _from_match_on(excerpt: Excerpt, match: Span, span: range, max_length: int) 
         return text, piece
     end = min(end, start + max_length)
     return excerpt.text[start:end], replace(holder, start=start, end=end)
-
-
-def tally_note(phrases: Sequence[str], tally: Tally, next_index: int | None, *, is_part: bool) -> str:
-    quoted = " or ".join(f'"{phrase[:100]}"' for phrase in phrases[:8])
-    where = "in this part of the page" if is_part else "on the page"
-    if not tally.found:
-        return f"No exact match for {quoted} {where}, so its words were ranked instead."
-    count = f"{tally.found:,} exact match{'es' * (tally.found > 1)} for {quoted} {where}"
-    if tally.shown == tally.found:
-        return f"{count}{', all shown' * (tally.found > 1)}."
-    onward = f"start_index={next_index}" if next_index else "a larger `max_length`"
-    return f"{count}, {tally.shown:,} shown. For the rest, repeat the call with {onward}."

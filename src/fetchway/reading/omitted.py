@@ -12,13 +12,13 @@ from fetchway.document.headings import section_ends
 from fetchway.document.structure import Landmark, OmittedText, Structure
 from fetchway.ranking.passages import Passage, split
 from fetchway.ranking.query import Query
-from fetchway.reading.exact import Span, Tally, matches_in, show_matches, take_matches
+from fetchway.reading.exact import Span, matches_in, show_matches, take_matches
 from fetchway.reading.excerpts import MAX_MISFITS, Excerpt
 from fetchway.reading.low_confidence import MIN_COVERAGE
 from fetchway.reading.prepared import PreparedText
 from fetchway.reading.preparing import prepare_text
 from fetchway.reading.sections import UnknownSection, fragment_start, span_from
-from fetchway.reading.views import View
+from fetchway.reading.views import Tally, View
 
 OMITTED_MARK = "[Left out of the main text. `full` shows it in place.]\n"
 MAIN_MARK = "[The main text]\n"

@@ -13,14 +13,14 @@ from fetchway.ranking.query import Query
 from fetchway.reading.choosing import best_passages
 from fetchway.reading.citations import Places
 from fetchway.reading.definitions import definitions
-from fetchway.reading.exact import Span, Tally, matches_in, show_matches
+from fetchway.reading.exact import Span, matches_in, show_matches
 from fetchway.reading.excerpts import Excerpt
 from fetchway.reading.lines import line_span
 from fetchway.reading.low_confidence import MIN_COVERAGE
 from fetchway.reading.outline import make_outline, outline_text, whole_outline
-from fetchway.reading.sections import fragment_start, names_a_place, readable_span, rest_of
+from fetchway.reading.sections import fragment_start, names_a_place, readable_span
 from fetchway.reading.units import section_asked_for
-from fetchway.reading.views import View, first_slice
+from fetchway.reading.views import Tally, View, first_slice, rest_of
 from fetchway.results import OutlineEntry
 
 if TYPE_CHECKING:

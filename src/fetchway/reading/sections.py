@@ -13,6 +13,7 @@ from fetchway.document.structure import MAX_HEADING_LENGTH, Heading, Marks
 from fetchway.ranking.folding import folded
 from fetchway.reading.names import is_signature, named, slug, unnumbered_slug
 from fetchway.reading.text_fragments import ANCHOR_REACH, directive_start, has_directive
+from fetchway.reading.views import rest_of
 from fetchway.results import Code, Refused
 
 _PDF_PAGE = re.compile(r"(?:^|&)page=0*(\d{1,6})(?:&|$)", re.IGNORECASE)
@@ -26,16 +27,6 @@ _MAX_OVERLOADS = 20
 _SUGGESTIONS = 5
 # Comparing names is slow, so only the likeliest are compared.
 _MAX_COMPARED = 200
-
-
-def rest_of(length: int, start_index: int) -> range:
-    if start_index < 0 or start_index >= max(length, 1):
-        raise Refused(
-            Code.INVALID_REQUEST,
-            f"start_index {start_index} is outside the text, which has {length} characters. "
-            "Use the next_index of an earlier result, or 0.",
-        )
-    return range(start_index, length)
 
 
 class UnknownSection(Refused):

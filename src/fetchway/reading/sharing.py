@@ -9,7 +9,6 @@ from typing import NamedTuple
 from fetchway.document.structure import Structure
 from fetchway.ranking.query import Query
 from fetchway.ranking.repeats import ShownText, phrases_of
-from fetchway.reading.citations import Citation
 from fetchway.reading.exact import holders, matches_in
 from fetchway.reading.excerpts import Excerpt
 from fetchway.reading.filling import fill
@@ -17,6 +16,7 @@ from fetchway.reading.low_confidence import MIN_COVERAGE
 from fetchway.reading.omitted import BREAK, OMITTED_MARK, PageWithOmitted
 from fetchway.reading.prepared import PreparedText
 from fetchway.reading.preparing import prepare_text
+from fetchway.reading.views import Citation
 
 # Each page scores by its own rare words, so pages also compare by how much of the query their best holds.
 _COVERAGE_WEIGHT = 20.0

@@ -1,11 +1,25 @@
-"""Reading a text in slices."""
+"""What a view of a text holds, and the simplest one: a slice. A stored page needs no more than this."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import starmap
+from typing import Any, NamedTuple
 
 from fetchway.document.cuts import reading_end
-from fetchway.reading.citations import Citation
-from fetchway.reading.exact import Tally
-from fetchway.results import OutlineEntry
+from fetchway.results import Code, OutlineEntry, Passage, Refused
+
+
+class Citation(NamedTuple):
+    text: str
+    headings: Sequence[str]
+    start_index: int
+    # With its "#", or empty.
+    fragment: str
+
+
+class Tally(NamedTuple):
+    found: int
+    shown: int
 
 
 @dataclass(frozen=True)
@@ -49,3 +63,37 @@ def first_slice(text: str, span: range, max_length: int, outline: tuple[OutlineE
     if end - span.start == len(text):
         return View(text, False, None, ())
     return View(text[span.start : end], True, end if end < span.stop else None, outline)
+
+
+def passages_at(url: str, citations: Iterable[Citation]) -> tuple[Passage, ...]:
+    # An application's route is part of the address.
+    return tuple(
+        Passage(text, tuple(headings), start, url if "#" in url else url + fragment)
+        for text, headings, start, fragment in citations
+    )
+
+
+def tally_note(phrases: Sequence[str], tally: Tally, next_index: int | None, *, is_part: bool) -> str:
+    quoted = " or ".join(f'"{phrase[:100]}"' for phrase in phrases[:8])
+    where = "in this part of the page" if is_part else "on the page"
+    if not tally.found:
+        return f"No exact match for {quoted} {where}, so its words were ranked instead."
+    count = f"{tally.found:,} exact match{'es' * (tally.found > 1)} for {quoted} {where}"
+    if tally.shown == tally.found:
+        return f"{count}{', all shown' * (tally.found > 1)}."
+    onward = f"start_index={next_index}" if next_index else "a larger `max_length`"
+    return f"{count}, {tally.shown:,} shown. For the rest, repeat the call with {onward}."
+
+
+def rest_of(length: int, start_index: int) -> range:
+    if start_index < 0 or start_index >= max(length, 1):
+        raise Refused(
+            Code.INVALID_REQUEST,
+            f"start_index {start_index} is outside the text, which has {length} characters. "
+            "Use the next_index of an earlier result, or 0.",
+        )
+    return range(start_index, length)
+
+
+def outline_from_json(entries: list[list[Any]]) -> tuple[OutlineEntry, ...]:
+    return tuple(starmap(OutlineEntry, entries))

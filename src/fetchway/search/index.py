@@ -17,9 +17,9 @@ from fetchway.ranking import bm25
 from fetchway.ranking.page_words import INDEXED_LENGTH, PageWords
 from fetchway.ranking.pages import TIERS, Question, tiered_tokens, whole_of
 from fetchway.ranking.query import Query
-from fetchway.reading.citations import passages_at
 from fetchway.reading.low_confidence import more_matched_note
 from fetchway.reading.sharing import Share
+from fetchway.reading.views import passages_at
 from fetchway.results import Code, Hit, Refused
 from fetchway.runtime.threads import in_thread
 from fetchway.runtime.zstd import zstd

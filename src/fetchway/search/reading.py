@@ -11,9 +11,9 @@ from fetchway.calls.context import Call, refusal_for
 from fetchway.fetch.pipeline import FetchPipeline
 from fetchway.fetch.texts import PageText, openings_of
 from fetchway.ranking.query import Query
-from fetchway.reading.citations import passages_at
 from fetchway.reading.low_confidence import more_matched_note
 from fetchway.reading.sharing import Share
+from fetchway.reading.views import passages_at
 from fetchway.results import Code, Hit, Page, Refusal, Refused
 from fetchway.rules import urls
 from fetchway.search.hits import without_excerpt

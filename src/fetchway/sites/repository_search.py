@@ -11,10 +11,10 @@ from fetchway.extraction.indexes.repository_form import Listed
 from fetchway.platforms.code_hosts.project import is_readme
 from fetchway.ranking.file_kinds import is_binary_name, ranked_paths
 from fetchway.ranking.query import Query
-from fetchway.reading.citations import passages_at
 from fetchway.reading.low_confidence import more_matched_note
 from fetchway.reading.repositories import Findings
 from fetchway.reading.sharing import Share
+from fetchway.reading.views import passages_at
 from fetchway.results import Code, Hit, Refused
 from fetchway.rules.domains import DomainLists
 from fetchway.rules.wording import counted

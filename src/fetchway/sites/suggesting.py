@@ -1,4 +1,4 @@
-"""`fetch`, with what follows a wrong guess: the pages that may have been meant."""
+"""What follows a wrong guess: the pages that may have been meant."""
 
 import re
 from collections import defaultdict
@@ -12,7 +12,7 @@ from fetchway.fetch.pipeline import FetchPipeline
 from fetchway.fetch.stray_redirects import LedToFrontPage, is_same_site
 from fetchway.platforms import rewrite
 from fetchway.ranking.paths import MOST_SUGGESTIONS, likeliest_paths, name_in
-from fetchway.results import Link, Page, Refused
+from fetchway.results import Link, Refused
 from fetchway.rules import not_found, urls
 from fetchway.rules.site_paths import path_of
 from fetchway.rules.text import one_line
@@ -37,22 +37,19 @@ class Suggester:
         self._neighbours = neighbours
         self._known_urls = pages.gates.known_urls
 
-    async def fetch(self, call: Call, arguments: FetchArguments) -> Page:
-        try:
-            return await self._pages.fetch(call, arguments)
-        except Refused as refused:
-            links = refused.refusal.suggestions
-            if not arguments.suggest:
-                links = ()  # A route names a repository's top folder at no cost.
-            elif refused.refusal.is_missing and not links:
-                links = await self._suggestions(call, arguments, refused)
-            lists = self._pages.gates.hosts.lists_for(call)
-            links = tuple(link for link in links if lists.permits(link.url))
-            if not links and not refused.refusal.suggestions:
-                raise
-            if self._known_urls.is_on:
-                await self._known_urls.add(call, urls.keys_of(link.url for link in links))
-            raise Refused.from_dict(replace(refused.refusal, suggestions=links).to_dict()) from None
+    async def with_suggestions(self, call: Call, arguments: FetchArguments, refused: Refused) -> Refused:
+        links = refused.refusal.suggestions
+        if not arguments.suggest:
+            links = ()  # A route names a repository's top folder at no cost.
+        elif refused.refusal.is_missing and not links:
+            links = await self._suggestions(call, arguments, refused)
+        lists = self._pages.gates.hosts.lists_for(call)
+        links = tuple(link for link in links if lists.permits(link.url))
+        if not links and not refused.refusal.suggestions:
+            return refused
+        if self._known_urls.is_on:
+            await self._known_urls.add(call, urls.keys_of(link.url for link in links))
+        return Refused.from_dict(replace(refused.refusal, suggestions=links).to_dict())
 
     async def _suggestions(self, call: Call, arguments: FetchArguments, cause: Refused) -> tuple[Link, ...]:
         """Whatever goes wrong leaves none."""

@@ -1,6 +1,8 @@
-"""The one place where a gateway's parts are made and wired together. Making them opens nothing."""
+"""Where a gateway's parts are made and wired together. Making them opens nothing."""
 
 import secrets
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from fetchway.accounting.call_log import CallLog
 from fetchway.accounting.usage import UsageReporter
@@ -23,25 +25,14 @@ from fetchway.fetch.views import PageViewer
 from fetchway.gates.bundle import Gates
 from fetchway.providers.registry import Providers
 from fetchway.runtime.extras import require
-from fetchway.search.failover import ProviderFailover
-from fetchway.search.index import SectionIndex
-from fetchway.search.indexer import Indexer
-from fetchway.search.local import LocalSearch
-from fetchway.search.pipeline import SearchPipeline
-from fetchway.search.reading import HitReader
+from fetchway.runtime.loading import load
 from fetchway.settings import Settings
-from fetchway.sites.crawl_state import Crawler
-from fetchway.sites.discovery import Discovery
-from fetchway.sites.mapping import Mapper
-from fetchway.sites.neighbours import Neighbours
-from fetchway.sites.reachability import Reachability
-from fetchway.sites.repositories import Repositories
-from fetchway.sites.searching import SiteSearch
-from fetchway.sites.suggesting import Suggester
-from fetchway.sites.visiting import Visitor
 from fetchway.store import connect
 from fetchway.web.network import Network
 from fetchway.workers.pool import WorkerPool
+
+if TYPE_CHECKING:
+    from fetchway.tools.finding import Finding
 
 _SHORTEST_STORE_TIMEOUT, _LONGEST_STORE_TIMEOUT = 3.0, 10.0
 
@@ -52,14 +43,11 @@ class Components:
     gates: Gates
     usage: UsageReporter
     fetching: FetchPipeline
-    searching: SearchPipeline
-    mapping: Mapper
-    site_search: SiteSearch
-    suggesting: Suggester
 
     def __init__(self, settings: Settings, providers: Providers | None = None) -> None:
         if settings.extractor == "trafilatura":
             require("trafilatura", "trafilatura", "extractor: trafilatura")
+        self._settings = settings
         gateway_id = secrets.randbits(62)
         store_timeout = min(max(settings.timeout / 2, _SHORTEST_STORE_TIMEOUT), _LONGEST_STORE_TIMEOUT)
         self.store = store = connect(settings.store, store_timeout)
@@ -93,43 +81,24 @@ class Components:
             router=router,
             routes=RouteReader(parts=api_parts, cache=cache, failures=failures, converter=converter),
         )
-        visitor, discovery = Visitor(self.fetching, self.log), Discovery(self.fetching, workers, self.log)
-        repositories = Repositories(self.fetching, workers, settings.max_bytes)
-        self.mapping = Mapper(visitor, discovery, gates.repeats, gates.known_urls, repositories)
-        indexer = Indexer(store, cache, workers, settings.cache_size)
-        self.crawler = Crawler(
-            pages=self.fetching, visitor=visitor, discovery=discovery, indexer=indexer, log=self.log
+
+    @cached_property
+    def finding(self) -> "Finding":
+        """Made on first use, so that a plain fetch does not wait for its imports."""
+        from fetchway.tools.finding import Finding
+
+        return Finding(
+            settings=self._settings,
+            store=self.store,
+            providers=self.providers,
+            workers=self.workers,
+            log=self.log,
+            fetching=self.fetching,
         )
-        index = SectionIndex(store, cache, workers, indexer)
-        local = LocalSearch(indexer, index, self.finders)
-        self.searching = SearchPipeline(
-            gates=gates,
-            providers=ProviderFailover(
-                settings, store, self.providers, local, gates.single_flight, gates.permits
-            ),
-            reader=HitReader(self.fetching, workers, self.log, settings.max_length),
-        )
-        reachability = Reachability(store, cache)
-        neighbours = Neighbours(
-            pipeline=self.fetching,
-            visitor=visitor,
-            discovery=discovery,
-            reachability=reachability,
-            finders=self.finders,
-        )
-        self.suggesting = Suggester(self.fetching, neighbours)
-        self.site_search = SiteSearch(
-            settings=settings,
-            gates=gates,
-            cache=cache,
-            visitor=visitor,
-            discovery=discovery,
-            indexer=indexer,
-            index=index,
-            reachability=reachability,
-            finders=self.finders,
-            repositories=repositories,
-        )
+
+    def warm_up(self) -> None:
+        self.workers.warm_up()
+        load("fetchway.web.client")
 
     def _fetchers(self, settings: Settings, replies: ReplyReader, router: Router) -> dict[str, Fetcher]:
         network, gates = self.network, self.gates

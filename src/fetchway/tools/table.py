@@ -14,7 +14,7 @@ from fetchway.calls.arguments import (
     UsageArguments,
 )
 from fetchway.calls.context import Call
-from fetchway.results import Page, Results, SiteMap
+from fetchway.results import Page, Refused, Results, SiteMap
 from fetchway.settings import Settings
 from fetchway.tools import descriptions, rendering
 
@@ -51,8 +51,15 @@ class Tool(Generic[A, R]):
     example: Mapping[str, Any] = field(default_factory=dict)
 
 
+async def _fetch(components: "Components", call: Call, arguments: FetchArguments) -> Page:
+    try:
+        return await components.fetching.fetch(call, arguments)
+    except Refused as refused:
+        raise await components.finding.suggesting.with_suggestions(call, arguments, refused) from None
+
+
 async def _search(components: "Components", call: Call, arguments: SearchArguments) -> Results:
-    searcher = components.site_search if arguments.site else components.searching
+    searcher = components.finding.site_search if arguments.site else components.finding.searching
     return await searcher.search(call, arguments)
 
 
@@ -61,7 +68,7 @@ FETCH = Tool(
     summary="Read a page as Markdown: a slice of it, one section, or the passages that answer a query",
     arguments=FetchArguments,
     result=Page,
-    handler=lambda components: components.suggesting.fetch,
+    handler=lambda components: partial(_fetch, components),
     for_model=ModelFace(descriptions.of_fetch, rendering.render_page, always={"suggest": True}),
     positional="url",
     example={"url": "https://example.com/guide", "query": "retries"},
@@ -81,7 +88,7 @@ MAP = Tool(
     summary="List a site's pages, with their titles",
     arguments=MapArguments,
     result=SiteMap,
-    handler=lambda components: components.mapping.map,
+    handler=lambda components: components.finding.mapping.map,
     positional="url",
     example={"url": "https://example.com/docs/", "query": "retries", "limit": 20},
 )

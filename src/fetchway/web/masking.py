@@ -8,7 +8,7 @@ from html.entities import html5
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from fetchway.extraction import formats, media
+from fetchway.extraction import media
 from fetchway.results import Refused
 from fetchway.runtime.spool import Spool
 from fetchway.runtime.threads import in_thread
@@ -62,6 +62,8 @@ class SecretMask:
         return Reply(reply.status, {name: self.text(value) for name, value in reply.headers.items()}, body)
 
     def _body(self, reply: Reply) -> bytes | Spool:
+        from fetchway.extraction import formats  # Slow to import, and only sites with secrets need it.
+
         try:
             head = media.sniff(reply.body[: media.HEAD_BYTES], reply.headers.get("content-type"))
             format, kind = formats.identify(head)

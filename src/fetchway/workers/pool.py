@@ -78,6 +78,10 @@ class WorkerPool:
         self._large_texts = KeyedSemaphore(1)
         self._large_results = FairSemaphore(size + _MOST_SLOW_LARGE_JOBS)
 
+    @property
+    def has_started(self) -> bool:
+        return len(self._roster) > 0
+
     def warm_up(self) -> None:
         """Starts the first worker ahead of need, so that it loads while a page downloads."""
         self._roster.warm_up()

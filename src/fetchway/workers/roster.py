@@ -23,6 +23,9 @@ class Roster:
         self._reserved: dict[Worker, asyncio.TimerHandle] = {}
         self._trimming: asyncio.TimerHandle | None = None
 
+    def __len__(self) -> int:
+        return len(self._all)
+
     def warm_up(self) -> None:
         if not self._all:
             with suppress(OSError):  # The first job will meet the same fault, and report it.

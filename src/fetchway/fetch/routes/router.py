@@ -2,7 +2,6 @@
 
 import time
 from contextlib import suppress
-from functools import cached_property
 from typing import NamedTuple
 
 from fetchway.extraction import media
@@ -53,7 +52,7 @@ class Router:
     def may_index(self, host: str) -> bool:
         """A platform's policy holds for its pages as it does for its route."""
         site = self._sites.of(host)
-        platform = self._of_vendor(host) or self._platforms.get((site and site.platform) or "")
+        platform = self._of_vendor(host) or self._named(site.platform if site else None)
         return not platform or platform.may_index
 
     def uses(self, name: str) -> bool:
@@ -61,44 +60,36 @@ class Router:
 
     async def find(self, target: Target) -> Found | None:
         """It asks no site."""
-        if not self._platforms:
+        if not self._settings.platforms:
             return None
         if vendors := self._of_vendor(target.host):
             return Found(vendors, Address.of(target, target.origin, is_self_hosted=False))
         seen, site = await self._installation(target), self._sites.of(target.host)
         if site and site.platform and not (seen and seen.name == site.platform):
             seen = _Installation(site.platform, target.origin)
-        if not (seen and seen.name in self._platforms and _is_under(target, seen.base)):
+        if not (seen and self.uses(seen.name) and _is_under(target, seen.base)):
             return None
-        return Found(self._platforms[seen.name], Address.of(target, seen.base, is_self_hosted=True))
+        return Found(registry.platform(seen.name), Address.of(target, seen.base, is_self_hosted=True))
 
     async def observe(self, target: Target, reply: Reply) -> None:
         """Learns what a host runs from any reply of its own."""
-        if not self._platforms or self._of_vendor(target.host):
+        if not self._settings.platforms or self._of_vendor(target.host):
             return
         is_html = media.declared_type(reply.headers.get("content-type")) == media.HTML
         start = reply.body[:_SIGNS_WITHIN] if is_html else b""
         answer = Answer(target.url, reply.status, reply.headers, start)
-        for name, platform in self._platforms.items():
+        for platform in map(registry.platform, self._settings.platforms):
             folder = platform.recognise(answer) if platform.recognise else None
             # A page speaks only for a folder that it is in.
             if folder is not None and _is_under(target, base := target.origin + folder):
-                await self._learn(target, _Installation(name, base))
+                await self._learn(target, _Installation(platform.name, base))
                 return
 
-    @cached_property
-    def _platforms(self) -> dict[str, Platform]:
-        return {name: registry.platform(name) for name in self._settings.platforms}
-
-    @cached_property
-    def _by_host(self) -> dict[str, Platform]:
-        return {host: platform for platform in self._platforms.values() for host in platform.hosts}
+    def _named(self, name: str | None) -> Platform | None:
+        return registry.platform(name) if name and self.uses(name) else None
 
     def _of_vendor(self, host: str) -> Platform | None:
-        found = self._by_host.get(host)
-        while not found and (host := host.partition(".")[2]):
-            found = self._by_host.get(f"*.{host}")
-        return found
+        return self._named(registry.name_at(host))
 
     async def _installation(self, target: Target) -> _Installation | None:
         recent = self._recent.get(target.origin)

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Iterable
+from functools import cache
 from typing import Any, get_args
 
 from fetchway._version import __version__
@@ -177,12 +178,20 @@ def _command(
         if shown or settings is not Settings.model_fields
         else "`fetchway config --help` lists the settings' flags."
     )
+    shared = _shared_flags(tuple(settings), shown=more is None)
     parser: _Parser = commands.add_parser(
-        name, help=summary, description=summary, epilog=more, allow_abbrev=False
+        name, help=summary, description=summary, epilog=more, allow_abbrev=False, parents=[shared]
     )
     parser.set_defaults(command=function)
+    return parser
+
+
+@cache
+def _shared_flags(settings: tuple[str, ...], *, shown: bool) -> _Parser:
+    """Made once, since making them for each command would be most of the parser's cost."""
+    parser = _Parser(add_help=False)
     parser.add_argument("--json", action="store_true", help="print JSON, one line for each result")
-    _add_settings(parser, settings, shown=more is None)
+    _add_settings(parser, settings, shown=shown)
     return parser
 
 

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+from fetchway.backends.base import Backend
 from fetchway.interfaces.cli.inputs import settings_of, store_settings_of
 from fetchway.interfaces.cli.output import OK, OutputFailed, UsageError
 from fetchway.interfaces.cli.running import with_backend, with_local_backend
@@ -13,8 +14,13 @@ from fetchway.runtime.loading import load
 def mcp(options: Namespace) -> int:
     # A client shows no error of a server that fails to start, and fetching needs no search provider.
     settings = tolerating_broken_searchers(settings_of(options))
+
+    async def serve_stdio(backend: Backend) -> None:
+        backend.warm_up()  # The worker starts while the SDK is imported.
+        await load("fetchway.interfaces.mcp_server").serve_stdio(backend)
+
     try:
-        with_backend(settings, load("fetchway.interfaces.mcp_server").serve_stdio)
+        with_backend(settings, serve_stdio)
     except ExceptionGroup as group:
         # The SDK writes to standard output itself, in a task group.
         failure: Exception = group

@@ -69,6 +69,7 @@ async def listen(backend: LocalBackend, host: str, port: int) -> None:
             f"--host {host} would let other machines in, and no key exists yet. "
             f"Make one first: {command_to_create(backend.settings.store)}"
         )
+    backend.warm_up()
     limits = Limits()
     server = Server(build(backend, limits, needs_key=has_keys), limits, backend.settings.timeout)
     with _bind(family, address, port) as listener:

@@ -8,16 +8,15 @@ from typing import TYPE_CHECKING
 from fetchway.document.structure import Structure
 from fetchway.ranking.query import Query
 from fetchway.reading.choosing import NO_MATCH_NOTICE
-from fetchway.reading.citations import Citation
 from fetchway.reading.data import paths
 from fetchway.reading.data.json_tree import JsonTree
 from fetchway.reading.data.openapi import Api, Entry, is_api
 from fetchway.reading.data.tree import Node, Tree, Unparsable
-from fetchway.reading.exact import Span, Tally, matches_in
+from fetchway.reading.exact import Span, matches_in
 from fetchway.reading.outline import MAX_ENTRIES
 from fetchway.reading.prepared import PreparedText
-from fetchway.reading.sections import UnknownSection, rest_of
-from fetchway.reading.views import View, first_slice
+from fetchway.reading.sections import UnknownSection
+from fetchway.reading.views import Citation, Tally, View, first_slice, rest_of
 from fetchway.results import Code, OutlineEntry, Refused
 
 if TYPE_CHECKING:

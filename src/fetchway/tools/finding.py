@@ -27,6 +27,8 @@ from fetchway.workers.pool import WorkerPool
 
 
 class Finding:
+    mapping: Mapper
+
     def __init__(
         self,
         *,

@@ -239,6 +239,15 @@ def test_pages_past_the_thousandth_have_structure():
     assert "[Page 1002]\n\n# Harbour" in text
 
 
+@pytest.mark.parametrize("waiting_bytes", [-1, 10**9])
+def test_each_page_gets_its_own_layout_however_far_reading_runs_ahead(monkeypatch, waiting_bytes):
+    monkeypatch.setattr(composing, "_BATCH_PAGES", 2)
+    monkeypatch.setattr(composing, "_MAX_WAITING_BYTES", waiting_bytes)
+    names = ["Alder", "Birch", "Cedar", "Damson", "Elder", "Fir", "Gorse"]
+    text = extract(pdf(*([(72, 600, styled("B", 20, name)), *prose(570)] for name in names))).text
+    assert all(f"[Page {number}]\n\n# {name}\n\n" in text for number, name in enumerate(names, 1))
+
+
 def test_a_long_file_says_where_its_plain_text_starts(monkeypatch):
     monkeypatch.setattr(limits, "MAX_PDF_LAYOUT_CHARACTERS", 200)
     first, second = text_of(prose(700), prose(700, RIGHT)).split("[Page 2]")

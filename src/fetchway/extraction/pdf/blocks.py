@@ -9,7 +9,8 @@ from fetchway.extraction.pdf.lines import BULLET, NUMBER, SECTION_NUMBER
 from fetchway.extraction.pdf.model import Line, Placed
 from fetchway.extraction.pdf.wrapping import ENDS_SENTENCE, UNSPACED, unwrap
 
-_LEADER = re.compile(r"(?: ?\.){5,}+ ?")
+_MIN_LEADER_DOTS = 5
+_LEADER = re.compile(rf"(?: ?\.){{{_MIN_LEADER_DOTS},}}+ ?")
 _NEAR_LINES = 5
 _MAX_INDENT = 200
 
@@ -80,7 +81,7 @@ def _block(group: list[Line]) -> model.Block:
         # The paragraph may go on in another column.
         near = group[max(index - _NEAR_LINES, 0) : index + _NEAR_LINES]
         right = max(other.right for other in near if other.left <= line.right)
-        text = _LEADER.sub(" … ", line.text)
+        text = _LEADER.sub(" … ", line.text) if line.text.count(".") >= _MIN_LEADER_DOTS else line.text
         rows[-1].append(text)
         if following and (text != line.text or _ends_row(line, following, right)):
             rows.append([])

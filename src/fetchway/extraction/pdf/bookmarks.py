@@ -27,6 +27,9 @@ class Bookmark(NamedTuple):
 
 def read_bookmarks(document: pypdfium2.PdfDocument) -> dict[int, list[Bookmark]]:
     """By the number of their page."""
+    # PDFium searches the whole tree of pages for each target, unless it has met that page before.
+    for page_index in range(len(document)):
+        raw.FPDF_GetPageSizeByIndexF(document, page_index, raw.FS_SIZEF())
     found = defaultdict(list)
     for entry in islice(document.get_toc(), _MAX_BOOKMARKS):
         try:
@@ -49,7 +52,8 @@ def mark_headings(lines: list[Line], bookmarks: list[Bookmark]) -> list[Bookmark
     unmatched = []
     texts = [letters(line.text) if line.kind != "table" else "" for line in lines] if bookmarks else []
     for bookmark in bookmarks:
-        runs = [run for start in range(len(lines)) if (run := _run(texts, start, letters(bookmark.title)))]
+        title = letters(bookmark.title)
+        runs = [run for start in range(len(lines)) if (run := _run(texts, start, title))]
         # A running head may have the same words.
         runs = [run for run in runs if lines[run.stop - 1].bottom > bookmark.top - 3 * lines[run.start].size]
         if not runs:

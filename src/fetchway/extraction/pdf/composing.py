@@ -2,8 +2,11 @@
 
 import io
 import re
-from collections import Counter
+from collections import Counter, deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
+from typing import NamedTuple
 
 import pypdfium2
 
@@ -19,6 +22,11 @@ from fetchway.extraction.urls import Resolver
 
 # liteparse holds a whole batch in memory.
 _BATCH_PAGES = 100
+# One starts on the next batch while the other hands its own over to Python.
+_LAYOUT_THREADS = 2
+# Reading pauses while the batches that wait for their layout hold more.
+_MAX_WAITING_BYTES = 50_000_000
+_GLYPH_BYTES = 250
 # The two libraries spell a few accents and symbols differently.
 _MAX_LOST_SHARE = 0.005
 _MIN_JUDGED_LETTERS = 100
@@ -27,47 +35,85 @@ _MIN_CONTENTS_ENTRIES = 8
 _PLAIN_NOTE = "[This PDF is long, so from this page on it is plain text, without tables or form values.]"
 
 
+class _Batch(NamedTuple):
+    pages: list[Page]
+    layouts: Future[list[Layout]]
+    # The bytes of its glyphs and of its own copy of the file.
+    size: int
+
+
 def read_pages(content: bytes, document: pypdfium2.PdfDocument, resolve: Resolver | None) -> list[Page]:
     """A page that has no `lines` stays plain text."""
-    count = len(document)
-    limits.enforce(count, limits.MAX_PDF_PAGES, "pages")
-    bookmarks = read_bookmarks(document)
+    limits.enforce(len(document), limits.MAX_PDF_PAGES, "pages")
+    pages: list[Page] = []
+    waiting: deque[_Batch] = deque()
+    # liteparse has its own copy of PDFium and releases the GIL, so it works while the next pages are read.
+    threads = ThreadPoolExecutor(_LAYOUT_THREADS, "fetchway-pdf")
+    try:
+        for read, chosen in _batches(document, resolve):
+            pages += read
+            if chosen:
+                source = _saved(document) if any(page.had_hidden_text for page in chosen) else content
+                layouts = threads.submit(list, read_layouts(source, [page.number for page in chosen]))
+                size = sum(_GLYPH_BYTES * len(page.text) for page in chosen if page.respelling)
+                waiting.append(_Batch(chosen, layouts, size + len(source) * (source is not content)))
+            while waiting and (
+                waiting[0].layouts.done() or sum(b.size for b in waiting) > _MAX_WAITING_BYTES
+            ):
+                _lay_out(document, waiting.popleft())
+        while waiting:
+            _lay_out(document, waiting.popleft())
+    finally:
+        threads.shutdown(cancel_futures=True)
+    return pages
+
+
+def _batches(
+    document: pypdfium2.PdfDocument, resolve: Resolver | None
+) -> Iterator[tuple[list[Page], list[Page]]]:
+    """The pages of each batch, and those of them that get a layout."""
+    count, bookmarks = len(document), read_bookmarks(document)
     budget = limits.MAX_PDF_LAYOUT_CHARACTERS
     # The more pages there are to read as plain text, the less time is left for layout.
     budget -= budget * count // (limits.MAX_PDF_PAGES + _BATCH_PAGES)
-    pages: list[Page] = []
     length = 0
     for first in range(1, count + 1, _BATCH_PAGES):
-        chosen = []
+        read, chosen = [], []
         for number in range(first, min(first + _BATCH_PAGES, count + 1)):
-            pages.append(page := read_page(document, number, bookmarks.get(number, []), resolve))
+            read.append(page := read_page(document, number, bookmarks.get(number, []), resolve))
             length += len(page.text)
             limits.enforce(length, limits.MAX_PDF_CHARACTERS, "characters")
             if budget >= 0 and _suits_layout(page):
                 budget -= len(page.text)
-                chosen += [page] * (budget >= 0)
-                page.notes += [_PLAIN_NOTE] * (budget < 0)
-        source = _saved(document) if any(page.had_hidden_text for page in chosen) else content
-        for layout in read_layouts(source, [page.number for page in chosen]):
-            page = pages[layout.number - 1]
-            page.lines = _checked_lines(document, page, layout)
-            if page.lines:
-                page.bookmarks = mark_headings(page.lines, page.bookmarks)
-                continue
-            for region in (region for region in layout.regions if region.kind == "heading"):
-                sizes = (span.size for span in layout.spans if region.holds(span))
-                page.titles[letters(region.text)] = max(sizes, default=0)
-            if values := named_values(layout.fields):
-                page.notes.append("\n".join(values))
-        for page in pages[first - 1 :]:
+                if budget >= 0:
+                    chosen.append(page)
+                    continue
+                page.notes.append(_PLAIN_NOTE)
             page.respelling = None
-    return pages
+        yield read, chosen
+
+
+def _lay_out(document: pypdfium2.PdfDocument, batch: _Batch) -> None:
+    pages = {page.number: page for page in batch.pages}
+    for layout in batch.layouts.result():
+        page = pages[layout.number]
+        page.lines = _checked_lines(document, page, layout)
+        if page.lines:
+            page.bookmarks = mark_headings(page.lines, page.bookmarks)
+            continue
+        for region in (region for region in layout.regions if region.kind == "heading"):
+            sizes = (span.size for span in layout.spans if region.holds(span))
+            page.titles[letters(region.text)] = max(sizes, default=0)
+        if values := named_values(layout.fields):
+            page.notes.append("\n".join(values))
+    for page in batch.pages:
+        page.respelling = None
 
 
 def _suits_layout(page: Page) -> bool:
     if page.is_scan or not 0 < len(page.text) <= limits.MAX_PDF_LAYOUT_PAGE_CHARACTERS:
         return False
-    return sum(map(len, RIGHT_TO_LEFT.findall(page.text))) < len(page.text) / 10
+    return len(RIGHT_TO_LEFT.findall(page.text)) < len(page.text) / 10
 
 
 def _saved(document: pypdfium2.PdfDocument) -> bytes:
@@ -126,7 +172,7 @@ def _respell(layout: Layout, respelling: Respelling) -> bool:
 def _respell_headings(lines: list[Line], plain: str) -> None:
     """liteparse breaks words whose letters are spaced out."""
     for line in lines:
-        if line.kind == "heading" and " " in line.text:
+        if line.kind == "heading" and " " in line.text and line.text not in plain:
             found = re.search(" ?".join(map(re.escape, line.text.replace(" ", ""))), plain)
             if found and len(found[0]) < len(line.text):
                 line.text = found[0]

@@ -15,12 +15,13 @@ from pypdfium2 import PdfMatrix, raw
 
 from fetchway.extraction.cleaning import clean, one_line
 from fetchway.extraction.pdf.drawing import edges_in
-from fetchway.extraction.pdf.glyphs import STRUCK, Glyph, Glyphs
+from fetchway.extraction.pdf.glyphs import RIGHT_TO_LEFT, STRUCK, Glyph, Glyphs
 from fetchway.extraction.pdf.model import Box
 
 # Arabic digits run from the left.
 _RIGHT_TO_LEFT_WORD = re.compile(r"(?:(?!\d)[\u0590-\u08ff\ufb1d-\ufdcf\ufe70-\ufefc](?<![،؛؟٫٬])){2,}")
-_NUMBER = re.compile(r"[-−–]?[0-9]+")
+# It opens with one class of characters, which `re` finds much faster than an optional sign.
+_NUMBER = re.compile(r"[-−–0-9][0-9]*(?<=[0-9])")
 _COMBINING = dict(
     zip(
         "`´ˆ^˜~¯ˉ˘˙¨˚˝ˇ¸˛",
@@ -42,7 +43,7 @@ class Corrections(NamedTuple):
 
 
 def read_corrections(page: pypdfium2.PdfPage, glyphs: Glyphs) -> Corrections:
-    texts = {} if glyphs.text.isascii() else dict(_right_to_left(glyphs))
+    texts = dict(_right_to_left(glyphs)) if RIGHT_TO_LEFT.search(glyphs.text) else {}
     _join_accents(glyphs, texts)
     _mark_raised_digits(glyphs, texts)
     typed, strikes = _annotations(page, glyphs.drawing.view)
@@ -109,7 +110,8 @@ def _mark_raised_digits(glyphs: Glyphs, texts: dict[int, str]) -> None:
         if abs(first.bottom - last.bottom) < 0.5 and len(number[0]) < 3:
             runs.append((first, last))
             continue
-        for _, group in groupby(map(glyphs.__getitem__, range(*number.span())), lambda g: round(g.bottom)):
+        digits = (first, *map(glyphs.__getitem__, range(first.index + 1, last.index)), last)
+        for _, group in groupby(digits, lambda digit: round(digit.bottom)):
             run = list(group)
             runs.append((run[0], run[-1]))
     runs.sort(key=lambda run: run[0].bottom)
@@ -167,7 +169,7 @@ def _annotations(page: pypdfium2.PdfPage, view: PdfMatrix) -> tuple[list[tuple[B
     """The text that was typed onto the page, and the boxes that were struck out."""
     typed, strikes = [], []
     for index in range(min(raw.FPDFPage_GetAnnotCount(page), _MAX_ANNOTATIONS)):
-        annotation = raw.FPDFPage_GetAnnot(page, index)
+        annotation = raw.FPDFPage_GetAnnot(page.raw, index)
         kind = raw.FPDFAnnot_GetSubtype(annotation)
         is_wanted = kind in (raw.FPDF_ANNOT_FREETEXT, raw.FPDF_ANNOT_STRIKEOUT)
         if is_wanted and not raw.FPDFAnnot_GetFlags(annotation) & _UNSEEN:

@@ -85,9 +85,10 @@ class Drawing:
             if kind == raw.FPDF_PAGEOBJ_FORM:
                 self._walk(handle, matrix_of(handle).multiply(matrix), handle)
                 continue
-            self._paths += kind == raw.FPDF_PAGEOBJ_PATH
-            if kind == raw.FPDF_PAGEOBJ_PATH and self._paths > _MAX_PATHS:
-                continue
+            if kind == raw.FPDF_PAGEOBJ_PATH:
+                self._paths += 1
+                if self._paths > _MAX_PATHS:
+                    continue
             self._count += 1
             raw.FPDFPageObj_GetBounds(handle, left, bottom, right, top)
             raw.FPDFPageObj_GetFillColor(handle, red, green, blue, opacity)

@@ -17,7 +17,7 @@ from fetchway.extraction.pdf.model import Box, Span, in_rows
 
 # It stands on both sides of each struck character. Unicode keeps it out of all texts.
 STRUCK = "\ufdd0"
-RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdcf\ufdf0-\ufdff\ufe70-\ufefc]+")
+RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdcf\ufdf0-\ufdff\ufe70-\ufefc]")
 # liteparse spells these in ASCII. PDFium has the last two for a hyphen that ends a line.
 _AS_ASCII = str.maketrans("‘’“”–—−\x02\ufffe", "''\"\"-----")
 
@@ -45,10 +45,10 @@ class Glyphs:
     def __getitem__(self, index: int) -> Glyph:
         box = self._box
         raw.FPDFText_GetLooseCharBox(self._handle, index, box)
-        edges = edges_in(self.drawing.view, box.left, box.bottom, box.right, box.top)
-        glyph = Glyph(*edges, index, self.text[index])
+        left, top, right, bottom = edges_in(self.drawing.view, box.left, box.bottom, box.right, box.top)
+        glyph = Glyph(left, top, right, bottom, index, self.text[index])
         # A font for formulas claims five times the height of its letters.
-        if glyph.height > 4 * glyph.width > 0 and 2.5 < glyph.height / (size := self._size(index)) < 12:
+        if bottom - top > 4 * (right - left) > 0 and 2.5 < glyph.height / (size := self._size(index)) < 12:
             glyph.bottom = self.baseline(index) + 0.25 * size
             glyph.top = glyph.bottom - 1.15 * size
         return glyph

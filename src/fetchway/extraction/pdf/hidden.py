@@ -36,7 +36,9 @@ def remove_hidden(page: pypdfium2.PdfPage, drawing: Drawing) -> bool:
 
 def _tiny(page: pypdfium2.PdfPage, drawing: Drawing) -> list[Drawn]:
     """A dash or a dot is as low, so its font must be small too, or it must be a letter."""
-    low = [text for text in drawing.texts if 0 < min(text.height, text.width) < _MIN_LETTER_HEIGHT]
+    least = _MIN_LETTER_HEIGHT
+    low = [text for text in drawing.texts if text.bottom - text.top < least or text.right - text.left < least]
+    low = [text for text in low if min(text.height, text.width) > 0]
     low = [text for text in low if text.form or _font_size(text) < 2 * _MIN_LETTER_HEIGHT]
     if not low:
         return []

@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from statistics import mode
 
 from liteparse import LiteParse
@@ -96,7 +97,17 @@ def _parse(content: bytes, numbers: list[int]) -> list[ParsedPage]:
 def _size(item: TextItem) -> float:
     # Some files set a font of size 1 and scale the page.
     size = item.font_size or 0
-    return round((size if 0.4 * item.height < size < 2.5 * item.height or size > 4 else item.height) or 1, 1)
+    return _rounded((size if size > 4 or 0.4 * item.height < size < 2.5 * item.height else item.height) or 1)
+
+
+@lru_cache(maxsize=256)
+def _rounded(size: float) -> float:
+    return round(size, 1)
+
+
+@lru_cache(maxsize=256)
+def _is_bold(font: str | None) -> bool:
+    return _BOLD.search(font or "") is not None
 
 
 def _pitch(item: TextItem) -> float:
@@ -125,7 +136,7 @@ def _span(item: TextItem, pitches: dict[str | None, float]) -> Span:
         one_line(clean(item.text)),
         _size(item),
         font=item.font_name or "",
-        is_bold=_BOLD.search(item.font_name or "") is not None,
+        is_bold=_is_bold(item.font_name),
         # A sentence may only start with a word of code.
         is_code=pitch is not None and abs(_pitch(item) - pitch) < 0.02 + 0.3 / max(len(item.text), 1),
     )

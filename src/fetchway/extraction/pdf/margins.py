@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from itertools import pairwise
+from operator import attrgetter
 
 import pypdfium2
 
@@ -40,15 +41,16 @@ class Margin(Box):
 
 def read_margins(drawing: Drawing, characters: pypdfium2.PdfTextPage) -> list[Margin]:
     depth, height = MARGIN * drawing.height, drawing.height
-    texts = [text for text in drawing.texts if text.height and 0 < text.middle < height]
-    body = [text for text in texts if depth < text.middle < height - depth]
+    top: list[Drawn] = []
+    body: list[Drawn] = []
+    bottom: list[Drawn] = []
+    for text in drawing.texts:
+        if text.top != text.bottom and 0 < (middle := text.middle) < height:
+            (top if middle <= depth else body if middle < height - depth else bottom).append(text)
     if not body:
         return []
-    head = [*in_rows(text for text in texts if text.middle <= depth), [min(body, key=lambda text: text.top)]]
-    foot = [
-        [max(body, key=lambda text: text.bottom)],
-        *in_rows(t for t in texts if t.middle >= height - depth),
-    ]
+    head = [*in_rows(top), [min(body, key=attrgetter("top"))]]
+    foot = [[max(body, key=attrgetter("bottom"))], *in_rows(bottom)]
     rows = [*_set_apart(head), *_set_apart(foot[::-1])]
     return [margin for row in rows if (margin := _margin(row, height, characters)).text]
 

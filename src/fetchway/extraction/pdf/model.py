@@ -10,7 +10,8 @@ from typing import Literal, TypeVar
 
 from fetchway.document.model import Block
 
-_NOT_LETTER = re.compile(r"[\W_]+")
+_NOT_LETTER = re.compile(r"\W+")
+_NOT_LETTER_IN_ASCII = bytes(code for code in range(128) if not chr(code).isalnum())
 
 
 @dataclass(slots=True)
@@ -99,7 +100,10 @@ class Placed:
 
 def letters(text: str) -> str:
     """What two readings of the same text have in common."""
-    return _NOT_LETTER.sub("", unicodedata.normalize("NFKC", text)).lower()
+    # Spaces and punctuation go ten times as fast from bytes.
+    encoded = unicodedata.normalize("NFKC", text).encode(errors="ignore")
+    text = encoded.translate(None, _NOT_LETTER_IN_ASCII).decode()
+    return (text if text.isascii() else _NOT_LETTER.sub("", text)).lower()
 
 
 _Box = TypeVar("_Box", bound=Box)

@@ -7,20 +7,20 @@ from itertools import pairwise
 from fetchway.extraction.cleaning import clean, one_line
 
 # PDFium puts one of the first two in place of a hyphen that ends a line, and joins the lines itself.
-_HYPHENATION = re.compile(r"[\x02\ufffe]\n?|\xad\n|(?<=[^\W\d_])-\n(?=[a-zß-ÿа-я])")
-_LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
+_HYPHENATION = re.compile(r"\x02\n?|\ufffe\n?|\xad\n|-(?<=[^\W\d_]-)\n(?=[a-zß-ÿа-я])")
+_LIGATURES = {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"}
 ENDS_SENTENCE = re.compile(r"""[.!?:。！？]["'”’)]?$""")
 _OPENS_ITEM = re.compile(r"[•◦▪–*-] |\(?\d{1,3}[.)] ")
 UNSPACED = re.compile("[\u0e00-\u0e7f\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef]")
 _MIN_WRAPPED_LENGTH = 25
 _BROKEN_WORD = re.compile(r"[^\W\d_]-$")
 _CJK = "[\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef]"
-_SPACE_IN_CJK = re.compile(f"(?<={_CJK}) (?={_CJK})")
+_SPACE_IN_CJK = re.compile(f" (?<={_CJK} )(?={_CJK})")
 
 
 def paragraphs(text: str) -> list[str]:
     """Undo the line wrapping. A line that stops well short of the usual length keeps its break."""
-    text = text.translate(_LIGATURES)
+    text = _without_ligatures(text)
     lengths = sorted(map(len, re.split("[\n\x02\ufffe]", text)))
     full = max(0.8 * lengths[len(lengths) * 3 // 4], _MIN_WRAPPED_LENGTH)
     lines = list(filter(None, map(one_line, clean(_HYPHENATION.sub("", text)).split("\n"))))
@@ -58,4 +58,11 @@ def word_count(text: str) -> float:
 
 def close_up(text: str) -> str:
     """Without ligatures, and without the spaces that liteparse puts between Chinese or Japanese letters."""
-    return text if text.isascii() else _SPACE_IN_CJK.sub("", text.translate(_LIGATURES))
+    return text if text.isascii() else _SPACE_IN_CJK.sub("", _without_ligatures(text))
+
+
+def _without_ligatures(text: str) -> str:
+    # `translate` would look up every character.
+    for ligature, spelled in _LIGATURES.items():
+        text = text.replace(ligature, spelled)
+    return text

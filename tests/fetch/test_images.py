@@ -3,6 +3,7 @@
 import io
 import json
 import sys
+from hashlib import sha256
 
 import pytest
 from PIL import Image as Pillow
@@ -11,7 +12,9 @@ from fetchway import Gateway, Image, Page
 from fetchway.extraction.pictures import draw
 from fetchway.interfaces.cli.dispatch import dispatch
 from fetchway.results import Refused
+from fetchway.workers.pool import WorkerPool
 from tests.extraction.files import pdf
+from tests.providers.fakes import FakeFetch
 from tests.site import Reply, article, redirect, text
 
 MANUAL = pdf([[(72, 700, "High water is at six.")], [], [(72, 100, "Low water is at noon.")]])
@@ -67,8 +70,38 @@ def test_a_pdf_gives_the_named_page_from_the_copy_that_has_its_text(web, site):
     assert web.fetch(url, image=True, section="Tides").code == "invalid_request"
     assert "chooses nothing" in web.fetch(url, image=True, query="low water").notes[0]
     assert "High water" in web.fetch(url).text
-    assert web.fetch(url).digest == first.digest == last.digest
+    assert first.digest == last.digest == web.fetch(url, image=True).digest == sha256(MANUAL).hexdigest()
     assert site.count("/manual.pdf") == 1
+
+
+def test_a_pdf_is_converted_only_once_its_text_is_asked_for(gateway, site, monkeypatch):
+    variants, run = [], WorkerPool.run
+
+    def recording(*job, **arguments):
+        variants.append(arguments.get("variant"))
+        return run(*job, **arguments)
+
+    monkeypatch.setattr(WorkerPool, "run", recording)
+    web = gateway(search_providers=["local"])
+    drawn, fresh = (
+        site.serve(f"/{name}.pdf", Reply(MANUAL, content_type="application/pdf")) for name in "ab"
+    )
+    assert web.fetch(drawn, image=True).image
+    assert not web.search("high water").hits
+    assert "main" not in variants
+    later = web.fetch(drawn, links=True)
+    assert [hit.url for hit in web.search("high water").hits] == [drawn]
+    assert (variants.count("main"), site.count("/a.pdf")) == (1, 1)
+    first = web.fetch(fresh, links=True)
+    assert (later.text, later.digest, later.notes) == (first.text, first.digest, first.notes)
+
+
+def test_a_drawn_pdf_with_no_text_still_goes_to_the_next_fetcher(gateway, site):
+    provider = FakeFetch(site, "tavily", markdown="The chart shows the sandbar.")
+    web = gateway(fetchers=["direct", "tavily"], providers=provider.settings)
+    url = site.serve("/scan.pdf", Reply(saved(Pillow.new("RGB", (850, 1100), RED), "PDF")))
+    assert web.fetch(url, image=True).image
+    assert "sandbar" in web.fetch(url).text
 
 
 def test_a_scan_needs_no_ocr(web, site):

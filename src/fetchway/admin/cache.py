@@ -14,7 +14,7 @@ from fetchway.store import cache, failures, hosts, jobs, kept
 from fetchway.store.engine import Engine
 
 _GROUPS = {
-    "pages": (*cache.PAGE_KINDS, cache.SOURCE_ONLY, cache.UNLISTED),
+    "pages": (*cache.PAGE_KINDS, cache.SOURCE_ONLY, cache.UNREAD, cache.UNLISTED),
     "redirects": cache.REDIRECT_KINDS,
     "searches": ("search",),
     "robots_files": ("robots",),

@@ -127,6 +127,10 @@ def media_type(content: bytes | str, content_type: str | None, url: str | None =
     return identify(media.sniff(content, content_type, url))[1]
 
 
+def is_pdf(head: bytes, content_type: str | None) -> bool:
+    return _accepts_pdf(media.sniff(head, content_type)) is not None
+
+
 def refuse_unreadable(head: bytes, content_type: str | None, *, reads_images: bool = False) -> None:
     """Refuse what holds no text, by the start of its body, before the rest is downloaded."""
     if not (reads_images and media.image_type(head)):

@@ -1,6 +1,7 @@
 """The cache holds facts. This applies one gateway's policy to them, since gateways on a store may differ."""
 
 from fetchway.calls.context import Call
+from fetchway.extraction.extracted import kind_of_address
 from fetchway.fetch.context import FetchContext, Variant
 from fetchway.fetch.fetchers.base import Download, Hop
 from fetchway.gates.hosts import HostPolicy
@@ -9,7 +10,7 @@ from fetchway.results import Refused
 from fetchway.rules import freshness, urls
 from fetchway.rules.urls import Target
 from fetchway.settings import Settings
-from fetchway.store.cache import REDIRECT_KINDS, SOURCE_ONLY, Entry
+from fetchway.store.cache import REDIRECT_KINDS, SOURCE_ONLY, UNREAD, Entry
 from fetchway.web.network import Network
 
 
@@ -39,7 +40,8 @@ class CachePolicy:
         return not self._must_not_keep(entry)
 
     def lifetime(self, entry: Entry) -> float:
-        return freshness.lifetime(entry.kind, entry.max_age, self._settings, self._sites.of(entry.host))
+        kind = kind_of_address(entry.url) if entry.kind == UNREAD else entry.kind
+        return freshness.lifetime(kind, entry.max_age, self._settings, self._sites.of(entry.host))
 
     def lifetime_at(self, target: Target) -> float:
         """Of an ordinary page there."""

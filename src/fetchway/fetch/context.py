@@ -33,13 +33,13 @@ class Variant(StrEnum):
     METADATA = "metadata"
     # The parsed form of a sitemap or another index file. Of a page, what it says about its generator.
     INDEX = "index"
-    # No text, only the type of a source that a picture can be drawn from.
+    # No text, only the type of a source that a picture can be drawn from. Its digest is the source's.
     IMAGE = "image"
 
     @property
     def shares_digest(self) -> bool:
         """Whether a caller reads it in place of the main text."""
-        return self in (Variant.LINKS, Variant.FULL, Variant.FULL_LINKS, Variant.RAW, Variant.IMAGE)
+        return self in (Variant.LINKS, Variant.FULL, Variant.FULL_LINKS, Variant.RAW)
 
     @classmethod
     def wanted_by(cls, arguments: FetchArguments) -> "Variant":

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from fetchway import extraction
 from fetchway.calls.context import Call
-from fetchway.extraction import media
+from fetchway.extraction import formats, media
 from fetchway.extraction.unread import Reading, Scans
 from fetchway.fetch.context import Variant
 from fetchway.fetch.fetchers.base import Download, Hop
@@ -16,12 +16,13 @@ from fetchway.results import Code, Image, Refused
 from fetchway.rules import robots_tags, urls
 from fetchway.runtime.spool import Spool
 from fetchway.store import cache
-from fetchway.store.cache import REDIRECT_KINDS, SOURCE_ONLY, Entry
+from fetchway.store.cache import REDIRECT_KINDS, SOURCE_ONLY, UNREAD, Entry
 from fetchway.store.variants import CHUNK_LENGTH, Chunk, VariantRow, VariantText
+from fetchway.workers.cpu_limit import SELECTOR_SECONDS
 from fetchway.workers.pool import Deferred, WorkerPool
 
 UNREADABLE = (Code.NEEDS_JAVASCRIPT, Code.NO_CONTENT)
-_STILL_DRAWN = (Code.UNSUPPORTED_TYPE, Code.NO_CONTENT, Code.TOO_LARGE)
+NO_TEXT = (Code.UNSUPPORTED_TYPE, Code.NO_CONTENT, Code.TOO_LARGE)
 
 
 class Conversion(NamedTuple):
@@ -50,7 +51,10 @@ class Converter:
         return f"{self.stored_name(variant)} ocr {'+'.join(self._ocr)}"
 
     async def convert(self, hop: Hop, download: Download) -> Conversion:
-        """Makes the main text, whatever was asked for: that shows the page's kind, and if it is readable."""
+        """Makes the main text, whatever was asked for: that shows the page's kind, and if it is readable.
+
+        A PDF that is only to be drawn is spared that, since its text takes far longer than a picture.
+        """
         if download.not_modified or download.entry.kind in REDIRECT_KINDS:
             return Conversion(download.entry)
         entry = download.entry._replace(revision=cache.new_revision())
@@ -63,12 +67,16 @@ class Converter:
             return Conversion(entry._replace(kind=SOURCE_ONLY), text, source)
         if hop.target.via == urls.SCREENSHOT:
             return await self._only_to_draw(hop, download.body, entry)
+        if hop.fetch.variant == Variant.IMAGE and formats.is_pdf(
+            download.body[: media.HEAD_BYTES], entry.content_type
+        ):
+            return await self._only_to_draw(hop, download.body, entry, UNREAD)
         try:
             facts, text, source = await self._run(
                 hop.fetch.call, "convert_download", download.body, entry, Variant.MAIN
             )
         except Refused as refused:
-            if hop.fetch.variant == Variant.IMAGE and refused.code in _STILL_DRAWN:
+            if hop.fetch.variant == Variant.IMAGE and refused.code in NO_TEXT:
                 drawable = await self._only_to_draw(hop, download.body, entry)
                 if drawable.text and drawable.text.row.content_type != media.HTML:
                     return drawable
@@ -101,10 +109,12 @@ class Converter:
         self, call: Call, entry: Entry, source: Deferred, whole: VariantRow, selector: str, *, links: bool
     ) -> VariantText:
         """It keeps the title and the other facts of the whole."""
+        too_slow = f"selector takes over {SELECTOR_SECONDS} seconds on this page. Use a simpler one."
         facts, payload = await self._workers.run(
             call,
             "convert_part",
             source,
+            if_out_of_time=Refused(Code.INVALID_REQUEST, too_slow),
             selector=selector,
             url=entry.url,
             content_type=entry.content_type,
@@ -147,9 +157,11 @@ class Converter:
         row = marked.row._replace(**facts, scans="", text=first_chunk)
         return VariantText(self.recognized_name(variant), row, later_chunks)
 
-    async def _only_to_draw(self, hop: Hop, body: bytes | Spool, entry: Entry) -> Conversion:
+    async def _only_to_draw(
+        self, hop: Hop, body: bytes | Spool, entry: Entry, kind: str = SOURCE_ONLY
+    ) -> Conversion:
         _, text, source = await self._run(hop.fetch.call, "convert_download", body, entry, Variant.IMAGE)
-        return Conversion(entry._replace(kind=SOURCE_ONLY), text, source)
+        return Conversion(entry._replace(kind=kind), text, source)
 
     async def _without_main_text(self, hop: Hop, download: Download, refused: Refused) -> Conversion:
         """The source still serves `raw`, and `full` too when no other fetcher is left to do better."""

@@ -8,11 +8,12 @@ from functools import partial
 from typing import NamedTuple
 
 from fetchway.calls.context import Call
+from fetchway.extraction.extracted import kind_of_address
 from fetchway.extraction.unread import Reading, Scans
 from fetchway.fetch.alternatives import form_for
 from fetchway.fetch.cache_policy import CachePolicy
 from fetchway.fetch.context import FetchContext, Variant
-from fetchway.fetch.converter import Conversion, Converter
+from fetchway.fetch.converter import NO_TEXT, Conversion, Converter
 from fetchway.fetch.fetchers.base import Download, Hop
 from fetchway.fetch.texts import Evicted, PageText
 from fetchway.results import Refused
@@ -58,6 +59,10 @@ class Copy(NamedTuple):
     @property
     def is_redirect(self) -> bool:
         return self.entry.kind in REDIRECT_KINDS
+
+    @property
+    def origin_status(self) -> int | None:
+        return self.entry.status if self.entry.source in ("direct", "browser") else None
 
 
 class PageCache:
@@ -164,10 +169,14 @@ class PageCache:
                 await self._store.write(words.remove(copy.entry))
         return PageText.spooled(_text_id(copy.entry, f"{made.name} {made.row.length}"), made)
 
-    async def scan_source(self, copy: Copy) -> Deferred:
-        """A worker keeps it from one page to the next. Pictures hardly compress."""
+    async def picture_source(self, copy: Copy) -> Deferred:
+        """Pictures and PDFs hardly compress."""
         source = await self.source_of(copy)
-        return Deferred(source.size // _USUAL_COMPRESSION, source.load, _text_id(copy.entry, "source"))
+        return source._replace(size=source.size // _USUAL_COMPRESSION)
+
+    async def scan_source(self, copy: Copy) -> Deferred:
+        """A worker keeps it from one page to the next."""
+        return (await self.picture_source(copy))._replace(text_id=_text_id(copy.entry, "source"))
 
     async def forget(self, target: Target) -> None:
         await self._store.write(cache.forget(target.key))
@@ -198,12 +207,31 @@ class PageCache:
         if is_stale:
             call.stale_reason = "Only stored pages were allowed."
         copy = Copy(entry, text, cached=True, stale=is_stale)
-        if text or copy.is_redirect:
-            return copy
         try:
+            if entry.kind == cache.UNREAD and fetch.variant not in (Variant.IMAGE, Variant.INDEX):
+                copy = await self._settle(fetch, copy)
+                if copy.entry.kind == cache.SOURCE_ONLY:
+                    return None  # Another fetcher may read it.
+            if copy.text or copy.is_redirect:
+                return copy
             return copy._replace(text=await self.text_of(call, copy, fetch.variant))
         except Evicted:
             return None
+
+    async def _settle(self, fetch: FetchContext, copy: Copy) -> Copy:
+        """Makes the main text of a PDF that has only been drawn, which shows if it is a page."""
+        kind: str = kind_of_address(copy.entry.url)
+        try:
+            main = await self.text_of(fetch.call, copy, Variant.MAIN)
+            copy = copy._replace(text=main if fetch.variant == Variant.MAIN else None, digest=main.row.digest)
+        except Refused as refused:
+            if refused.code not in NO_TEXT:
+                raise
+            kind = cache.SOURCE_ONLY
+        entry = copy.entry._replace(kind=kind)
+        with suppress(StoreFailed):  # Safe to ignore: the next call does it again.
+            await self._store.write(cache.settle(entry))
+        return copy._replace(entry=entry)
 
     async def _read(self, key: str, name: str, *, with_anchors: bool) -> tuple[Entry | None, PageText | None]:
         """The entry always comes from the store, where another process may have replaced or purged it."""

@@ -4,17 +4,18 @@ A picture or a PDF is drawn from the same copy as its text. A screenshot is stor
 """
 
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 
 from fetchway.calls.arguments import FetchArguments
 from fetchway.extraction import media
 from fetchway.fetch.context import FetchContext
 from fetchway.fetch.converter import UNREADABLE, Converter
 from fetchway.fetch.page_cache import Copy, PageCache
-from fetchway.reading.tokens import estimate_image_tokens, estimate_tokens
+from fetchway.fetch.views import page_of
+from fetchway.reading.tokens import estimate_image_tokens
+from fetchway.reading.views import View
 from fetchway.results import Code, Page, Refused
 from fetchway.rules import urls
-from fetchway.rules.days import iso
-from fetchway.rules.money import to_usd
 from fetchway.rules.urls import Target
 
 Get = Callable[[FetchContext, Target], Awaitable[Copy]]
@@ -76,7 +77,7 @@ async def view(
     call, entry, content_type = fetch.call, copy.entry, copy.text.row.content_type
     is_screenshot = media.declared_type(entry.content_type) == media.SCREENSHOT
     image, subject = await converter.draw(
-        call, await cache.source_of(copy), "" if is_screenshot else fragment
+        call, await cache.picture_source(copy), "" if is_screenshot else fragment
     )
     notes = list(fetch.notes)
     if is_screenshot:
@@ -85,25 +86,8 @@ async def view(
         notes.append("With `image`, `query` chooses nothing. A PDF's page is named by #page=N in the URL.")
     caption = f"[{subject}: {image.width} by {image.height} pixels.]"
     text = caption if len(caption) <= (fetch.arguments.max_length or max_length) else ""
-    call.status = entry.status if entry.source in ("direct", "browser") else None
-    return Page(
-        url=entry.url,
-        title=entry.title,
-        author=None,
-        published=None,
-        text=text,
-        truncated=False,
-        next_index=None,
-        total_length=len(text),
-        outline=(),
-        content_type=content_type,
-        cached=copy.cached,
-        stale=copy.stale,
-        fetched_at=iso(entry.fetched_at),
-        source=entry.source,
-        tokens=estimate_tokens(text) + estimate_image_tokens(image.width, image.height),
-        cost_usd=to_usd(call.micro_usd),
-        notes=tuple(notes),
-        digest=copy.text.row.digest,
-        image=image,
-    )
+    call.status = copy.origin_status
+    shown = View(text=text, truncated=False, next_index=None, outline=(), total_length=len(text))
+    page = page_of(fetch, copy, shown, notes)
+    tokens = page.tokens + estimate_image_tokens(image.width, image.height)
+    return replace(page, content_type=content_type, tokens=tokens, image=image)

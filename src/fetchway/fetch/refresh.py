@@ -9,7 +9,7 @@ from fetchway.fetch.fetchers.base import Download, Hop
 from fetchway.results import Code, Refused
 from fetchway.rules import urls
 from fetchway.rules.urls import Target
-from fetchway.store.cache import SOURCE_ONLY
+from fetchway.store.cache import SOURCE_ONLY, UNREAD
 
 # A page with more text, or a longer delay, is meant to be read.
 _LONGEST_TEXT, _LONGEST_DELAY = 250, 5
@@ -38,7 +38,7 @@ async def convert_or_follow(
     else:
         text, has_no_content = conversion.text, conversion.entry.kind == SOURCE_ONLY
         is_short = text and (has_no_content or text.row.length + text.row.omitted <= _LONGEST_TEXT)
-        if delay > _LONGEST_DELAY or not is_short:
+        if delay > _LONGEST_DELAY or not is_short or conversion.entry.kind == UNREAD:
             return conversion
     return Conversion(download.entry._replace(kind="detour", url=onward.written))
 

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from fetchway.fetch.context import FetchContext, Variant
@@ -49,7 +49,7 @@ class PageViewer:
                 recent = _page(fetch, copy, await _slice(text, 0, max_length), max_length)
                 self._openings.put(key, recent, sys.getsizeof(recent.text) + _OVERHEAD)
             page = recent
-        call.status = entry.status if entry.source in ("direct", "browser") else None
+        call.status = copy.origin_status
         if is_from_the_top:
             call.tokens_saved = entry.tokens_saved
         if copy.cached and not call.outbound:
@@ -65,6 +65,10 @@ class PageViewer:
 
 
 def _page(fetch: FetchContext, copy: Copy, shown: View, max_length: int) -> Page:
+    return page_of(fetch, copy, shown, _notes(fetch, copy, shown, max_length))
+
+
+def page_of(fetch: FetchContext, copy: Copy, shown: View, notes: Iterable[str]) -> Page:
     assert copy.text
     entry, row = copy.entry, copy.text.row
     return Page(
@@ -86,7 +90,7 @@ def _page(fetch: FetchContext, copy: Copy, shown: View, max_length: int) -> Page
         cost_usd=to_usd(fetch.call.micro_usd),
         omitted=row.omitted,
         digest=row.digest,
-        notes=tuple(_notes(fetch, copy, shown, max_length)),
+        notes=tuple(notes),
         passages=views.passages_at(entry.url, shown.citations),
     )
 

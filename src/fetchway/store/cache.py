@@ -16,6 +16,8 @@ PAGE_KINDS = ("page", "news", "docs")
 REDIRECT_KINDS = ("moved", "detour")
 # A source with no readable text, kept only because a caller asked for it `raw` or `full`.
 SOURCE_ONLY = "source"
+# A PDF that was fetched for a picture. It gets its kind once a caller asks for its text.
+UNREAD = "unread"
 # A page that is served at its URL, but never indexed or listed.
 UNLISTED = "unlisted"
 # What an origin was seen to run: `source` names it, and `url` is where it is installed.
@@ -174,6 +176,14 @@ def _add_part(entry: Entry, insert: Transaction[bool], size: int, cap: int) -> T
     if has_room and (yield from insert):
         yield from execute("UPDATE cache SET size = size + $2 WHERE key = $1", entry.key, size)
         yield from grow(size, cap)
+
+
+def settle(entry: Entry) -> Transaction[None]:
+    """Records the kind that an `UNREAD` entry has turned out to be."""
+    yield from execute(
+        f"UPDATE cache SET kind = $3, indexed = $4 WHERE key = $1 AND revision = $2 AND kind = '{UNREAD}'",
+        *(entry.key, entry.revision, entry.kind, int(entry.kind not in PAGE_KINDS)),
+    )
 
 
 def renew(entry: Entry) -> Transaction[None]:

@@ -93,11 +93,8 @@ def _convert(
         text = stored_form(body, url, content_type)
         return {"content_type": "text/plain", "length": len(text), "outline": "[]"}, text
     if variant == "image":
-        return {
-            "content_type": convert.drawable_type(body, content_type, url),
-            "length": 0,
-            "outline": "[]",
-        }, ""
+        facts = {"content_type": convert.drawable_type(body, content_type, url)}
+        return facts | {"length": 0, "outline": "[]", "digest": _digest(body, facts, "")}, ""
     if variant == "outlinks":
         links, link_facts = convert.outlinks_of(body, url=url, content_type=content_type)
         text = json.dumps(links, ensure_ascii=False)

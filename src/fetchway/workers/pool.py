@@ -13,7 +13,6 @@ from fetchway.runtime.semaphores import FairSemaphore, KeyedSemaphore
 from fetchway.runtime.spool import Spool
 from fetchway.runtime.threads import Threads
 from fetchway.workers import frames
-from fetchway.workers.cpu_limit import SELECTOR_SECONDS
 from fetchway.workers.process import Worker
 from fetchway.workers.roster import Roster
 
@@ -97,9 +96,19 @@ class WorkerPool:
             yield
 
     async def run(
-        self, call: Call, name: str, payload: bytes | Spool | Deferred = b"", /, **arguments: Any
+        self,
+        call: Call,
+        name: str,
+        payload: bytes | Spool | Deferred = b"",
+        /,
+        *,
+        if_out_of_time: Refused | None = None,
+        **arguments: Any,
     ) -> tuple[Any, bytes]:
-        """Runs one of `jobs.JOBS`, and returns its JSON value and its bytes."""
+        """Runs one of `jobs.JOBS`, and returns its JSON value and its bytes.
+
+        A job that sets a `cpu_limit` comes with the refusal for passing it.
+        """
         payload = payload if isinstance(payload, Deferred) else Deferred.of(payload)
         lane = self._large if payload.size >= _LARGE_JOB else self._small
         async with AsyncExitStack() as held:
@@ -109,7 +118,7 @@ class WorkerPool:
                     await held.enter_async_context(self._large_texts.hold(payload.text_id))
                 await _take_place(lane.places, call, payload.size)
             job = {"name": name, "seconds": call.time_left, "arguments": arguments}
-            reply, result_payload = await self._run_in_place(call, lane, job, payload)
+            reply, result_payload = await self._run_in_place(call, lane, job, payload, if_out_of_time)
         if "refusal" in reply:
             raise Refused.from_dict(reply["refusal"])
         if "traceback" in reply:
@@ -122,7 +131,7 @@ class WorkerPool:
         self._threads.close()
 
     async def _run_in_place(
-        self, call: Call, lane: _Lane, job: dict[str, Any], payload: Deferred
+        self, call: Call, lane: _Lane, job: dict[str, Any], payload: Deferred, if_out_of_time: Refused | None
     ) -> tuple[Any, bytes]:
         worker, is_sound = None, True
         try:
@@ -131,7 +140,7 @@ class WorkerPool:
                 is_kept = payload.text_id and worker.text_id == payload.text_id
                 content = b"" if is_kept else await payload.load()
                 is_sound = False
-                reply, result_payload = await self._ask(worker, lane, job, content)
+                reply, result_payload = await self._ask(worker, lane, job, content, if_out_of_time)
                 is_sound = "traceback" not in reply
                 worker.text_id = payload.text_id or worker.text_id
                 return reply, result_payload
@@ -148,7 +157,12 @@ class WorkerPool:
             raise _failed(f"could not start ({error})") from None
 
     async def _ask(
-        self, worker: Worker, lane: _Lane, job: dict[str, Any], content: bytes | Spool
+        self,
+        worker: Worker,
+        lane: _Lane,
+        job: dict[str, Any],
+        content: bytes | Spool,
+        if_out_of_time: Refused | None,
     ) -> tuple[Any, bytes]:
         began = time.monotonic()
         answer = self._threads.run(worker.ask, job, content)
@@ -162,9 +176,8 @@ class WorkerPool:
                     lane.set_aside(worker)
             return answer.result()
         except (frames.BrokenFrame, OSError, ValueError):
-            if job["name"] == "convert_part" and await self._threads.run(worker.ran_out_of_time):
-                reason = f"selector takes over {SELECTOR_SECONDS} seconds on this page. Use a simpler one."
-                raise Refused(Code.INVALID_REQUEST, reason) from None
+            if if_out_of_time is not None and await self._threads.run(worker.ran_out_of_time):
+                raise if_out_of_time from None
             logger.error("A worker died during a %s job.", job["name"])
             raise _failed("died") from None
         finally:

@@ -16,7 +16,7 @@ from fetchway.results import Code, Refused
 from fetchway.rules import urls
 from fetchway.rules.urls import Target
 from fetchway.rules.wording import cause_and_advice
-from fetchway.store.cache import PAGE_KINDS, UNLISTED
+from fetchway.store.cache import PAGE_KINDS, UNLISTED, UNREAD
 from fetchway.store.lookups import read_together
 
 # The page could do no better.
@@ -117,7 +117,7 @@ class RouteReader:
 
 
 def unlisted(conversion: Conversion) -> Conversion:
-    is_page = conversion.entry.kind in PAGE_KINDS
+    is_page = conversion.entry.kind in (*PAGE_KINDS, UNREAD)
     return conversion._replace(entry=conversion.entry._replace(kind=UNLISTED)) if is_page else conversion
 
 

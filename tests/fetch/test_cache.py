@@ -203,7 +203,7 @@ def test_a_caller_who_comes_after_the_last_unit_shares_its_failure(gateway, site
         assert web.fetch(url).status == first.result().status == 500
 
 
-def test_a_page_in_memory_follows_what_another_gateway_does_to_the_store(gateway, site, store):
+def test_a_hit_follows_what_another_gateway_does_to_the_store(gateway, site, store):
     url, reader, other = site.serve("/tides", text("High water at noon.")), gateway(), gateway()
     assert [reader.fetch(url).cached for _ in range(3)] == [False, True, True]
     site["/tides"] = text("High water at dusk.")

@@ -8,7 +8,7 @@ def test_the_least_recently_used_go_when_the_sizes_pass_the_capacity():
     cache.put(1, "replaced", 10)
     assert cache.get(0) == 0
     cache.put("new", "new", 10)
-    assert list(cache.values()) == [*range(3, 16), "replaced", 0, "new"]
+    assert [cache.get(key) for key in [*range(16), "new"]] == [0, "replaced", None, *range(3, 16), "new"]
 
 
 def test_a_large_value_pushes_nothing_out_and_leaves_no_older_one():
@@ -16,4 +16,4 @@ def test_a_large_value_pushes_nothing_out_and_leaves_no_older_one():
     cache.put("small", "small", 10)
     cache.put("grows", "old", 10)
     cache.put("grows", "new", 150)
-    assert list(cache.values()) == ["small"]
+    assert (cache.get("small"), cache.get("grows")) == ("small", None)

@@ -1,8 +1,4 @@
-"""Holds each call's arguments and answer until the log's next batch, and then packs them for the store.
-
-A hit only looks for an equal answer among the recent ones. Encoding, hashing and compression are done once
-for each distinct answer, on a thread.
-"""
+"""Holds each call's arguments and answer until the log's next batch, and then packs them for the store."""
 
 import asyncio
 import sys
@@ -15,23 +11,17 @@ from fetchway.accounting import exchanges, records
 from fetchway.calls.context import Call, Exchange
 from fetchway.results import Page, Refusal, Results
 from fetchway.rules.passwords import without_passwords
-from fetchway.runtime.lru import SizedLRU
 from fetchway.runtime.threads import in_thread
 from fetchway.settings import Settings
 from fetchway.store import kept
 from fetchway.store.engine import Transaction
 
 _SHARE_OF_CACHE_SIZE = 0.25
-# Bytes of memory: for recent answers, for those that wait before a caller must flush, and for all that wait.
-_MOST_RECENT = 24 * 2**20
+# Bytes of memory: for the answers that wait before a caller must flush, and for all that wait.
 _DUE = 8 * 2**20
 _MOST_WAITING = 64 * 2**20
 _OVERHEAD = 1500
 _WEIGHT_OF_LINK = 400
-# An answer that is given again and again is written this often, which renews it.
-_RENEWAL = 60.0
-# A purge leaves a search in the cache, so the same answer may have to be written anew.
-_RENEWAL_OF_SEARCH = 1.0
 
 
 @dataclass(slots=True, eq=False)
@@ -45,7 +35,6 @@ class Answer:
     pages: list[str]
     facts: dict[str, Any]
     weight: int
-    good_until: float
     # For a record that is not found by its content.
     given_id: bytes | None = None
     # Set once it is packed.
@@ -55,9 +44,7 @@ class Answer:
 class Keeper:
     def __init__(self, settings: Settings) -> None:
         self._lifetime = min(settings.keep_results, settings.log_retention)
-        self._renewal = min(_RENEWAL, self._lifetime / 100)
         self._cap = int(settings.cache_size * _SHARE_OF_CACHE_SIZE)
-        self._recent: SizedLRU[Answer] = SizedLRU(_MOST_RECENT)
         self._waiting: list[Answer] = []
         self._packed: list[kept.Packed] = []
         # Of all that is not in the store yet.
@@ -79,27 +66,9 @@ class Keeper:
         if exchange := call.caller.exchange:
             exchange.has_calls, exchange.not_kept = True, exchange.not_kept or call.not_kept
             exchange.pages.update(_pages_of(call, result))
-        if not self._lifetime or not (asked := call.asked) or call.tool == "read":
+        if not self._lifetime or not call.asked or call.tool == "read":
             return None
-        tool, arguments, from_model = asked
-        if result is None or not result.ok or call.not_kept or call.crawl:
-            return self._queue(call, result)
-        if not from_model:
-            arguments = {**arguments, "run": None}
-        likeness = (tool, call.url, call.query, result.tokens, result.cached, from_model)
-        known = self._recent.get(likeness)
-        if (
-            known
-            and call.began_at < known.good_until
-            and (known.result is result or vars(known.result) == vars(result))
-            and known.arguments == arguments
-            and known.text == call.model_text
-        ):
-            return known
-        answer = self._queue(call, result)
-        if answer and answer.result and result.cached:
-            self._recent.put(likeness, answer, answer.weight)
-        return answer
+        return self._queue(call, result)
 
     def end_crawl(self, call: Call, last: Page | Refusal | None) -> None:
         """A refusal that ends a crawl is logged before the pages that it follows, so it is kept here too."""
@@ -123,7 +92,6 @@ class Keeper:
             pages=[*exchange.pages, *exchanges.urls_in(sent)],
             facts={"status": reply.status if reply else None, "not_kept": not_kept},
             weight=least if not_kept else least + size,
-            good_until=0.0,
             given_id=exchanges.record_id(exchange.id),
         )
         self._waiting.append(answer)
@@ -143,15 +111,13 @@ class Keeper:
             raise
         self._packed += packing
         self._weight += sum(one.size for one in packing) - sum(answer.weight for answer in waiting)
-        remembered = set(self._recent.values())
         for answer, one in zip(waiting, packing, strict=True):
-            answer.id = one.id
-            if answer not in remembered:  # Its log row may wait long for a store that is down.
-                answer.arguments, answer.result, answer.text = None, None, ""
+            # Its log row may wait long for a store that is down.
+            answer.id, answer.arguments, answer.result, answer.text = one.id, None, None, ""
 
     def write(self, now: float) -> Transaction[None]:
         if self._packed:
-            yield from kept.save(self._packed, now + self._lifetime + self._renewal, self._cap)
+            yield from kept.save(self._packed, now + self._lifetime, self._cap)
 
     def mark_written(self) -> None:
         self._weight -= sum(one.size for one in self._packed)
@@ -173,8 +139,6 @@ class Keeper:
                     name: copy(value) if isinstance(value, list | set) else value
                     for name, value in arguments.items()
                 }
-            if not from_model:
-                arguments["run"] = None
             if isinstance(result, Page) and result.metadata:  # The caller may change that too.
                 result = replace(result, metadata=deepcopy(result.metadata))
             weight = _OVERHEAD + _weight_of(result) + sys.getsizeof(text)
@@ -184,7 +148,6 @@ class Keeper:
             facts |= {"crawl": call.crawl.id, "part": call.crawl.delivered}
         if not_kept:
             facts["not_kept"], result, text, weight = not_kept, None, "", _OVERHEAD + len(str(arguments))
-        renewal = self._renewal if isinstance(result, Page) else min(self._renewal, _RENEWAL_OF_SEARCH)
         answer = Answer(
             tool=tool,
             arguments=arguments,
@@ -194,7 +157,6 @@ class Keeper:
             pages=_pages_of(call, result),
             facts=facts,
             weight=weight,
-            good_until=call.began_at + renewal,
         )
         self._waiting.append(answer)
         self._weight += weight

@@ -19,7 +19,6 @@ from fetchway.fetch.texts import Evicted, PageText
 from fetchway.results import Refused
 from fetchway.rules import freshness
 from fetchway.rules.urls import Target
-from fetchway.runtime.lru import SizedLRU
 from fetchway.runtime.semaphores import KeyedSemaphore
 from fetchway.runtime.spool import Spool
 from fetchway.store import cache, variants, words
@@ -37,8 +36,6 @@ MAY_NOT_BE_KEPT = "it may not be kept"
 _TIME_FOR_STALE_COPY = 1.0
 # To judge the size of a job from its compressed source.
 _USUAL_COMPRESSION = 6
-# Bytes of memory for the first chunks of recent hits, and what each takes besides.
-_RECENT_TEXTS, _OVERHEAD = 16 * 2**20, 1500
 
 
 class Copy(NamedTuple):
@@ -72,7 +69,6 @@ class PageCache:
         self._converter = converter
         self._cache_size = cache_size
         self._converting = KeyedSemaphore(1)
-        self._recent: SizedLRU[tuple[int, PageText]] = SizedLRU(_RECENT_TEXTS)
         self.may_list = policy.may_list
         self.stored_name = converter.stored_name
         self.lifetime = policy.lifetime
@@ -192,7 +188,8 @@ class PageCache:
         call, name = fetch.call, self._converter.stored_name(fetch.variant)
         wanted = fetch.arguments
         is_searched = wanted.section or wanted.question or wanted.outline or call.tool == "read"
-        entry, text = await self._read(target.key, name, with_anchors=bool(target.fragment or is_searched))
+        with_anchors = bool(target.fragment or is_searched)
+        entry, row = await cache.find(self._store, target.key, name, with_anchors=with_anchors)
         if entry is None or not self._policy.suits(fetch, target, entry):
             return None
         age, lifetime = call.began_at - entry.fetched_at, self._policy.lifetime(entry)
@@ -206,6 +203,7 @@ class PageCache:
         is_stale = call.offline and age >= lifetime
         if is_stale:
             call.stale_reason = "Only stored pages were allowed."
+        text = self._stored_text(entry, name, row) if row else None
         copy = Copy(entry, text, cached=True, stale=is_stale)
         try:
             if entry.kind == cache.UNREAD and fetch.variant not in (Variant.IMAGE, Variant.INDEX):
@@ -232,22 +230,6 @@ class PageCache:
         with suppress(StoreFailed):  # Safe to ignore: the next call does it again.
             await self._store.write(cache.settle(entry))
         return copy._replace(entry=entry)
-
-    async def _read(self, key: str, name: str, *, with_anchors: bool) -> tuple[Entry | None, PageText | None]:
-        """The entry always comes from the store, where another process may have replaced or purged it."""
-        if not with_anchors and (recent := self._recent.get((key, name))):
-            entry = await cache.find_entry(self._store, key)
-            if entry and entry.revision == recent[0]:
-                return entry, recent[1]
-        entry, row = await cache.find(self._store, key, name, with_anchors=with_anchors)
-        if not (entry and row):
-            return entry, None
-        text = self._stored_text(entry, name, row)
-        if not with_anchors:
-            self._recent.put(
-                (key, name), (entry.revision, text), len(row.text) + len(row.outline) + _OVERHEAD
-            )
-        return entry, text
 
     def _stored_text(self, entry: Entry, name: str, row: VariantRow) -> PageText:
         read_chunks = partial(variants.read_chunks, self._store, entry.key, entry.revision, name)

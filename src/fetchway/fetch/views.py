@@ -1,9 +1,7 @@
 """The view of a page that the caller asked for."""
 
 import json
-import sys
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 
 from fetchway.fetch.context import FetchContext, Variant
 from fetchway.fetch.page_cache import Copy
@@ -12,24 +10,20 @@ from fetchway.reading import views
 from fetchway.reading.low_confidence import more_matched_note, weak_match_note
 from fetchway.reading.tokens import estimate_tokens
 from fetchway.reading.views import View
-from fetchway.results import OPENED_BY_LINK, OutlineEntry, Page
+from fetchway.results import OPENED_BY_LINK, Page
 from fetchway.rules.days import iso
 from fetchway.rules.money import to_usd
-from fetchway.runtime.lru import SizedLRU
 from fetchway.store.cache import SOURCE_ONLY
 from fetchway.workers.pool import WorkerPool
 
 # A copyright line and a cookie notice are not worth a note.
 _NOTABLE_OMISSION = 300
-# Bytes of memory for the openings of recent hits, and what each takes besides its text.
-_RECENT_OPENINGS, _OVERHEAD = 16 * 2**20, 1500
 
 
 class PageViewer:
     def __init__(self, workers: WorkerPool, max_length: int) -> None:
         self._workers = workers
         self.max_length = max_length
-        self._openings: SizedLRU[Page] = SizedLRU(_RECENT_OPENINGS)
 
     async def view(self, fetch: FetchContext, copy: Copy, fragment: str) -> Page:
         call, wanted, entry, text = fetch.call, fetch.arguments, copy.entry, copy.text
@@ -37,24 +31,17 @@ class PageViewer:
         is_from_the_top = not wanted.start_index and fetch.variant != Variant.RAW
         max_length = wanted.max_length or self.max_length
         if wanted.question or wanted.section or wanted.outline:
-            page = _page(fetch, copy, await self._search(fetch, text, None), max_length)
+            shown = await self._search(fetch, text, None)
         elif fragment and is_from_the_top:
-            page = _page(fetch, copy, await self._search(fetch, text, fragment), max_length)
-        elif wanted.start_index or not copy.cached:
-            page = _page(fetch, copy, await _slice(text, wanted.start_index, max_length), max_length)
+            shown = await self._search(fetch, text, fragment)
         else:
-            # The commonest call of all. The key has everything in which two such pages can differ.
-            key = (text.id, max_length, entry.fetched_at, copy.stale, call.micro_usd, *fetch.notes)
-            if not (recent := self._openings.get(key)):
-                recent = _page(fetch, copy, await _slice(text, 0, max_length), max_length)
-                self._openings.put(key, recent, sys.getsizeof(recent.text) + _OVERHEAD)
-            page = recent
+            shown = await _slice(text, wanted.start_index, max_length)
         call.status = copy.origin_status
         if is_from_the_top:
             call.tokens_saved = entry.tokens_saved
         if copy.cached and not call.outbound:
             call.saved_micro_usd = entry.micro_usd
-        return page
+        return _page(fetch, copy, shown, max_length)
 
     async def _search(self, fetch: FetchContext, text: PageText, fragment: str | None) -> View:
         from fetchway.fetch.whole_text import view_of  # A plain slice does not wait for the ranker's imports.
@@ -100,7 +87,7 @@ async def _slice(text: PageText, start_index: int, max_length: int) -> View:
     window = await text.read(views.window_for(span, max_length))
     if not start_index and len(span) <= max_length:
         return View(text=window, truncated=False, next_index=None, outline=())
-    return views.read_on(window, span, _stored_outline(text.row.outline), max_length)
+    return views.read_on(window, span, views.outline_from_json(json.loads(text.row.outline)), max_length)
 
 
 def _notes(fetch: FetchContext, copy: Copy, shown: View, max_length: int) -> Iterator[str]:
@@ -145,9 +132,3 @@ def _notes(fetch: FetchContext, copy: Copy, shown: View, max_length: int) -> Ite
             f"This page was not stored, because {copy.not_stored}. Each further call downloads it again, "
             "so prefer a `query` or a larger `max_length` to many slices."
         )
-
-
-@lru_cache(maxsize=1024)
-def _stored_outline(stored: str) -> tuple[OutlineEntry, ...]:
-    """Making the entries anew would be a large part of a hit's work."""
-    return views.outline_from_json(json.loads(stored))

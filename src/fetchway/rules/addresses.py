@@ -69,10 +69,8 @@ class AddressRules:
         self._networks: list[IPv4Network | IPv6Network] = [
             ip_network(entry) for entry in allow_private if "/" in entry
         ]
-        # Each hit on a private site asks this twice.
-        self.permits = lru_cache(maxsize=1024)(self._permits)
 
-    def _permits(self, host: str, address: str) -> bool:
+    def permits(self, host: str, address: str) -> bool:
         return (
             not why_not_public(address)
             or host in self._hosts

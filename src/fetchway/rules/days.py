@@ -35,14 +35,7 @@ def days_until(last: str, count: int) -> list[str]:
 
 def iso(moment: float) -> str:
     """ISO 8601 in UTC, at a fixed width so that it sorts as text."""
-    # The leading 1 pads with zeros, in a third of the time that a format takes.
-    digits = str(100_000 + int(moment % 60 * 1000))
-    return f"{_iso_minute(moment // 60)}:{digits[1:3]}.{digits[3:]}Z"
-
-
-@lru_cache(maxsize=1024)
-def _iso_minute(minute: float) -> str:
-    return datetime.fromtimestamp(minute * 60, UTC).strftime("%Y-%m-%dT%H:%M")
+    return datetime.fromtimestamp(moment, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def in_words(seconds: float) -> str:

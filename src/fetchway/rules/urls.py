@@ -64,7 +64,7 @@ class Target(NamedTuple):
 
     @property
     def key(self) -> str:
-        key = _cache_key(f"{self.with_route} {self.opened_by}" if self.opened_by else self.with_route)
+        key = digest(f"{self.with_route} {self.opened_by}" if self.opened_by else self.with_route)
         return ungranted_key(key + self.via) if self.is_ungranted else key + self.via
 
     @property
@@ -89,10 +89,6 @@ class Target(NamedTuple):
 
 def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
-
-
-# A miss asks for its key many times.
-_cache_key = lru_cache(maxsize=256)(digest)
 
 
 def route_suffix(circumstances: str) -> str:

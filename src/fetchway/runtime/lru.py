@@ -1,7 +1,7 @@
 """Values kept in memory, bounded by their size rather than their number."""
 
 from collections import OrderedDict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from typing import Generic, TypeVar
 
 V = TypeVar("V")
@@ -29,6 +29,3 @@ class SizedLRU(Generic[V]):
         self._room -= size
         while self._room < 0:
             self._room += self._entries.popitem(last=False)[1][1]
-
-    def values(self) -> Iterator[V]:
-        return (value for value, _ in self._entries.values())

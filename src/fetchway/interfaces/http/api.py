@@ -67,8 +67,6 @@ def _add_post(app: App, backend: Backend, tool: Tool[Any, Any]) -> None:
             raise invalid(422, fault)
         return json_response(result or {"ok": True})
 
-    app.short_cuts[path] = answer
-
 
 def _add_usage(app: App, backend: Backend) -> None:
     described = schema_of(UsageArguments)["properties"]

@@ -104,5 +104,3 @@ def add_routes(app: App, backend: Backend) -> None:
         )
         result: Any = outcome.result.to_dict() if outcome.image else outcome.result
         return json_response(ToolAnswer(not outcome.is_error, outcome.text, result))
-
-    app.short_cuts["/v1/call_tool"] = call_tool

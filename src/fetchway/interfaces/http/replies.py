@@ -6,15 +6,11 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from pydantic import TypeAdapter
 from pydantic_core import from_json, to_json
 from starlette.requests import Request
 from starlette.responses import Response
 
 from fetchway.results import Code, Page, Refusal
-
-# Knowing the types beforehand halves the time to write a page with an outline.
-_write_page = TypeAdapter(Page).serializer.to_json
 
 # Search, map and crawl are our own paths too, and answer 404 only to a body with Firecrawl's `origin`.
 FIRECRAWL_V1 = re.compile(
@@ -67,8 +63,7 @@ def json_response(content: object, status: int = 200) -> Response:
     """A result object is written as its `to_dict()`, without the cost of making that."""
     if isinstance(content, Page) and content.image:  # Pydantic's base64 has another alphabet.
         content = content.to_dict()
-    body = _write_page(content) if isinstance(content, Page) else to_json(content)
-    return Response(body, status, media_type="application/json")
+    return Response(to_json(content), status, media_type="application/json")
 
 
 async def json_object(request: Request, status_if_malformed: int) -> dict[str, Any]:

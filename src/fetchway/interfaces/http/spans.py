@@ -27,7 +27,7 @@ def traced(serve: A) -> A:
                 span.set_attribute("http.response.status_code", message["status"])
                 if message["status"] >= 500:
                     tracing.fail(span, str(message["status"]))
-                if route := scope.get("fetchway.route") or getattr(scope.get("route"), "path", None):
+                if route := getattr(scope.get("route"), "path", None):
                     span.set_attribute("http.route", route)
                     span.update_name(f"{name} {route}")
             await send(message)

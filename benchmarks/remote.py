@@ -63,7 +63,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=15)
     parser.add_argument("--calls", type=int, default=100)
     options = parser.parse_args()
-    with ThreadingHTTPServer(("127.0.0.1", 0), Pages) as origin, server(0) as running:
+    with ThreadingHTTPServer(("127.0.0.1", 0), Pages) as origin, server() as running:
         threading.Thread(target=origin.serve_forever, daemon=True).start()
         for label, sections in SECTIONS.items():
             url = f"http://127.0.0.1:{origin.server_port}/{sections}"

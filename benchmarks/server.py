@@ -1,10 +1,9 @@
 """The server's speed, as ratios whose two sides take turns in short rounds. Needs wrk on PATH.
 
-python -m benchmarks.server [--rows 1000000] [--rounds 7] [--only fetch|dashboard]
+python -m benchmarks.server [--rounds 5]
 """
 
 import argparse
-import asyncio
 import json
 import re
 import subprocess
@@ -13,31 +12,20 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from functools import partial
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from statistics import median, quantiles
+from statistics import median
 from typing import NamedTuple, TypeVar
 
-from benchmarks.server_log import fill
 from fetchway.admin import keys
 from fetchway.interfaces.cli.running import with_store
 
 T = TypeVar("T")
 
-SMALL_LOG = 10_000
 SECTIONS = {"whole page": 6, "first slice of a long page": 50}
-PAGES = {
-    "overview": "/",
-    "overview of 30 days": "/?days=30",
-    "call log": "/log",
-    "one run": "/run?run={run}",
-    "call log of a domain that is absent": "/log?domain=absent.example.com",
-    "call log searched for a text that is absent": "/log?text=absent",
-}
 _SENTENCE = "At low water the channel by buoy {} is shallow, so boats with a long keel wait for the flood. "
 
 
@@ -100,10 +88,9 @@ class Running(NamedTuple):
 
 
 @contextmanager
-def server(rows: int) -> Iterator[Running]:
+def server(store: str = "") -> Iterator[Running]:
     with tempfile.TemporaryDirectory() as folder:
-        store = str(Path(folder, "store.db"))
-        asyncio.run(fill(store, rows))
+        store = store or str(Path(folder, "store.db"))
         key = with_store(store, lambda engine: keys.create(engine, {"name": "benchmark", "admin": True}))
         command = [sys.executable, str(Path(__file__).with_name("server_process.py")), store]
         with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
@@ -135,72 +122,27 @@ def cached_request(running: Running, url: str) -> tuple[bytes, bytes]:
 
 
 def measure_fetches(origin: str, rounds: int) -> None:
-    with server(0) as running:
+    with server() as running:
         for label, sections in SECTIONS.items():
             body, answer = cached_request(running, f"{origin}/{sections}")
             running.ask("PUT", "/constant", answer)
-            paths = ("/v1/fetch", "/constant", "/bare-constant")
+            paths = ("/v1/fetch", "/constant")
             loads = in_turns(rounds, *(partial(running.load, path, body) for path in paths))
             label = f"Cached fetch, {label} ({len(answer) / 1000:.1f} kB), against a constant"
-            show(label, [(ours.rate, peer.rate) for ours, peer, _ in loads], "/s")
-            show("The same, in CPU time", [(ours.cpu_us, peer.cpu_us) for ours, peer, _ in loads], "µs")
-            show(
-                "The same, against a bare constant", [(ours.rate, bare.rate) for ours, _, bare in loads], "/s"
-            )
+            show(label, [(ours.rate, peer.rate) for ours, peer in loads], "/s")
+            show("The same, in CPU time", [(ours.cpu_us, peer.cpu_us) for ours, peer in loads], "µs")
         assert json.loads(running.ask("GET", "/v1/usage"))["total"]["refusals"] == 0
-
-
-def measure_dashboard(origin: str, rounds: int, rows: int) -> None:
-    with server(rows) as large, server(SMALL_LOG) as small:
-        for label, path in PAGES.items():
-            loads = []
-            for running in (large, small):
-                run = json.loads(running.ask("GET", "/v1/usage"))["runs"][0]["run"]
-                loads.append(partial(running.milliseconds, "GET", path.format(run=run)))
-            in_turns(1, *loads)
-            show(
-                f"Dashboard, {label}: {rows:,} rows against {SMALL_LOG:,}", in_turns(2 * rounds, *loads), "ms"
-            )
-        body, _ = cached_request(large, f"{origin}/{SECTIONS['whole page']}")
-        pairs = in_turns(
-            rounds, partial(fetch_times, large, body, browsing=True), partial(fetch_times, large, body)
-        )
-        for label, rank in (("median", 49), ("99th percentile", 98)):
-            label = f"Cached fetch, {label}: while the dashboard reloads without pause, against alone"
-            show(label, [(busy[rank], alone[rank]) for busy, alone in pairs], "ms")
-
-
-def fetch_times(running: Running, body: bytes, browsing: bool = False) -> list[float]:
-    """The percentiles of one second of fetches, each on a new connection."""
-    until, times = time.monotonic() + 1, []
-
-    def browse(path: str) -> None:
-        while browsing and time.monotonic() < until:
-            running.ask("GET", path)
-
-    with ThreadPoolExecutor() as threads:
-        browser = threads.submit(browse, PAGES["overview of 30 days"])
-        while time.monotonic() < until:
-            times.append(running.milliseconds("POST", "/v1/fetch", body))
-            time.sleep(0.002)
-        browser.result()
-    return quantiles(times, n=100, method="inclusive")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Measure the server.")
-    parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--only", choices=["fetch", "dashboard"])
     options = parser.parse_args()
     with ThreadingHTTPServer(("127.0.0.1", 0), Pages) as site:
         threading.Thread(target=site.serve_forever, daemon=True).start()
         origin = f"http://127.0.0.1:{site.server_port}"
         print("| Measure | This | Against | Ratio |\n|---|--:|--:|--:|")
-        if options.only != "dashboard":
-            measure_fetches(origin, options.rounds)
-        if options.only != "fetch":
-            measure_dashboard(origin, options.rounds, options.rows)
+        measure_fetches(origin, options.rounds)
         site.shutdown()
 
 

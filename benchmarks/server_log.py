@@ -8,7 +8,7 @@ import asyncio
 import random
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from itertools import islice
 
@@ -25,11 +25,11 @@ _KEYS = {"research": 9, "support-bot": 6, "coding-agent": 4, "evals": 2, "news-d
 _HOSTS = ("docs", "api", "wiki", "news", "blog", "forum", "help", "status")
 _TOPICS = ("retry-limits", "pricing", "changelog", "migration", "timeouts", "webhooks", "quotas", "regions")
 _PRICES = {"brave": 0.005, "tavily": 0.008, "exa": 0.007, "firecrawl": 0.0038, "direct": 0.0}
-_REFUSALS = {"http_error": 9, "robots_disallowed": 6, "timeout": 3, "bot_challenge": 2, "blocked_domain": 1}
+_REFUSALS = {"http_error": 9, "robots_disallowed": 6, "timeout": 3, "bot_challenge": 2, "budget_exceeded": 1}
 _CALLS_A_RUN = 12
 
 
-def rows(count: int, now: float) -> Iterator[LogRow]:
+def rows(count: int, now: float, keys: Mapping[str, float]) -> Iterator[LogRow]:
     """Over the last DAYS days, in runs. Runs, domains and URLs grow with the log, as real ones do."""
     chance = random.Random(1)
     first = (now // 86400 - DAYS + 1) * 86400
@@ -43,7 +43,7 @@ def rows(count: int, now: float) -> Iterator[LogRow]:
     starts = sorted(hour + chance.uniform(0, 3400) for hour in chosen)
     for number in range(count):
         if number % _CALLS_A_RUN == 0:
-            [key] = chance.choices(list(_KEYS), list(_KEYS.values()))
+            [key] = chance.choices(list(keys), list(keys.values()))
             moment, run = starts[number // _CALLS_A_RUN], f"{key.partition('-')[0]}-{number // _CALLS_A_RUN}"
         moment += chance.uniform(0.3, 4)
         yield _call(
@@ -58,7 +58,7 @@ def _call(chance: random.Random, at: str, key: str, run: str, *, is_search: bool
     code = chance.choices(list(_REFUSALS), list(_REFUSALS.values()))[0] if chance.random() < 0.04 else None
     code = None if is_search else code
     cached = not code and chance.random() < (0.4 if is_search else 0.72)
-    outbound = not cached and code not in ("robots_disallowed", "blocked_domain")
+    outbound = not cached and code not in ("robots_disallowed", "budget_exceeded")
     if is_search:
         [source] = chance.choices(["brave", "tavily", "exa"], [5, 2, 1])
     else:
@@ -99,11 +99,12 @@ def _write(batch: list[LogRow], now: float) -> Transaction[None]:
     yield from spending.add(sums, now)
 
 
-async def fill(location: str, count: int) -> None:
+async def fill(location: str, count: int, keys: Mapping[str, float] = _KEYS) -> None:
+    """`keys` gives each name its share of the runs."""
     engine, now = store.connect(location, timeout=120), time.time()
     try:
         await engine.open()
-        made = rows(count, now)
+        made = rows(count, now, keys)
         while batch := list(islice(made, 20_000)):
             await engine.write(_write(batch, now))
     finally:

@@ -35,11 +35,6 @@ async def serve(store: str) -> None:
     async def give_constant() -> Response:
         return Response(constant, media_type="application/json")
 
-    async def give_bare_constant(_request: Request) -> Response:
-        return Response(constant, media_type="application/json")
-
-    app.short_cuts["/bare-constant"] = give_bare_constant
-
     # Routes are tried in order, and the peer must not pay for standing last.
     app.router.routes.insert(0, app.router.routes.pop())
 

@@ -131,13 +131,13 @@ def _runs(owner: str, period: Period, used: Mapping[str, Sums]) -> Transaction[l
     """Two keys that use one name have two runs."""
     if owner != EVERYONE:
         return [_line(sums, run=run, key=owner) for run, sums in used.items()]
-    of_keys = yield from totals.runs_of_keys(period)
+    of_keys = yield from totals.of_keys("run", period)
     found = []
     for run, whole in used.items():
         by_key = of_keys.get(run, {})
         found += [_line(sums, run=run, key=key) for key, sums in sorted(by_key.items())]
-        if (keyless := totals.without(whole, by_key.values())).calls:
-            found.append(_line(keyless, run=run))
+        if whole.calls > sum(sums.calls for sums in by_key.values()):
+            found.append(_line(totals.without(whole, by_key.values()), run=run))
     return found
 
 

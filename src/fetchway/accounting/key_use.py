@@ -1,6 +1,5 @@
 """What each key has used: today against its own limits, and over a period."""
 
-from collections import Counter
 from collections.abc import Iterable
 from datetime import date
 from typing import NamedTuple
@@ -9,14 +8,15 @@ from fetchway.accounting import usage
 from fetchway.rules.days import day_of
 from fetchway.rules.periods import Period
 from fetchway.settings import Settings
-from fetchway.store import keys, spending, totals
+from fetchway.store import keys, totals
 from fetchway.store.engine import Transaction
-from fetchway.store.spending import ALL, Amount
+from fetchway.store.spending import EVERYONE, Amount
 from fetchway.store.totals import Sums
 
 
 class KeyUse(NamedTuple):
     today: Amount
+    month: Amount
     period: Sums
     # The commonest code first.
     refusals: list[tuple[str, int]]
@@ -38,19 +38,18 @@ def against_limits(settings: Settings, now: float) -> Transaction[dict[str, usag
 
 def of_keys(names: Iterable[str], period: Period, today: date) -> Transaction[dict[str, KeyUse]]:
     """By name, so a key that took a revoked one's name shares its figures, as it does its budget."""
-    first_day, last_day = map(str, period)
-    found = {}
-    for name in names:
-        spent = yield from spending.since(name, str(today))
-        charged = [Amount(*amount) for day, scope, *amount in spent if (day, scope) == (str(today), ALL)]
-        logged = yield from totals.by_day(name, "all", first_day)
-        codes: Counter[str] = Counter()
-        for day, code, sums in (yield from totals.by_day(name, "code", first_day)):
-            if day <= last_day:
-                codes[code] += sums.calls
-        found[name] = KeyUse(
-            today=charged[0] if charged else Amount(),
-            period=totals.combined(sums for day, _, sums in logged if day <= last_day),
-            refusals=codes.most_common(),
+    of_day = yield from totals.charged_to_keys(Period(today, today))
+    of_month = yield from totals.charged_to_keys(Period.month_of(today))
+    logged = yield from totals.by_name(EVERYONE, "key", period)
+    codes = yield from totals.of_keys("code", period)
+
+    def refusals(name: str) -> list[tuple[str, int]]:
+        counts = [(code, by_key[name].calls) for code, by_key in codes.items() if name in by_key]
+        return sorted(counts, key=lambda count: (-count[1], count[0]))
+
+    return {
+        name: KeyUse(
+            of_day.get(name, Amount()), of_month.get(name, Amount()), logged.get(name, Sums()), refusals(name)
         )
-    return found
+        for name in names
+    }

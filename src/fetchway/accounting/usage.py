@@ -165,11 +165,11 @@ def _leaders(
     settings: Settings, owner: str, period: Period, daily: Mapping[str, Sums]
 ) -> Transaction[dict[str, list[dict[str, Any]]]]:
     """At least one row more than is shown, if there is one."""
-    domains = yield from totals.leaders(owner, "domain", period.days, _LEADERS + 1)
-    runs = yield from totals.leading_runs(owner, period.days, _LEADERS + 1)
+    domains = yield from totals.leaders(owner, "domain", period, _LEADERS + 1)
+    runs = yield from totals.leading_runs(owner, period, _LEADERS + 1)
     since, until = period.moments(settings.timezone)
     return {
-        "domains": [{"domain": name, **breakdown.figures(sums)} for name, sums in domains],
+        "domains": [{"domain": name, **breakdown.figures(sums)} for name, _, sums in domains],
         "keys": (yield from _named_rows(settings, "key", owner, period, daily)),
         "runs": [{"run": run, "key": key or None, **breakdown.figures(sums)} for run, key, sums in runs],
         "repeated_urls": (yield from calls.most_repeated(owner, since, until, _LEADERS + 1)),

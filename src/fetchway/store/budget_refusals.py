@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from fetchway.results import Code
+from fetchway.store.calls import ids_between
 from fetchway.store.engine import Transaction, execute
 
 
@@ -22,10 +23,12 @@ _PHRASES = {
 
 def by_key(since: str) -> Transaction[dict[str, dict[Budget, int]]]:
     """How many calls each budget has refused from that time on, under the keys' names."""
-    counts = ", ".join(f"count(*) FILTER (WHERE reason LIKE ${3 + place})" for place in range(len(_PHRASES)))
+    counts = ", ".join(f"count(*) FILTER (WHERE reason LIKE ${4 + place})" for place in range(len(_PHRASES)))
+    first, _ = yield from ids_between(since, None)
     rows = yield from execute(
-        f"SELECT key, {counts} FROM calls WHERE code = $1 AND at >= $2 AND key IS NOT NULL GROUP BY key",
-        *(Code.BUDGET_EXCEEDED.value, since, *(f"%{phrase}%" for phrase in _PHRASES.values())),
+        f"""SELECT key, {counts} FROM calls
+        WHERE code = $1 AND id >= $2 AND at >= $3 AND key IS NOT NULL GROUP BY key""",
+        *(Code.BUDGET_EXCEEDED.value, first, since, *(f"%{phrase}%" for phrase in _PHRASES.values())),
     )
     return {
         key: {budget: calls for budget, calls in zip(_PHRASES, refused, strict=True) if calls}

@@ -1,6 +1,5 @@
 """The call log: one row for each call."""
 
-import re
 from collections.abc import Sequence
 from functools import lru_cache, partial
 from itertools import chain
@@ -56,22 +55,6 @@ class LogRow(NamedTuple):
         )
 
 
-class Filter(NamedTuple):
-    """Which rows to list. `text` is looked for in the URL and the query; `before` is a row's id.
-
-    `outcome` is one of OUTCOMES.
-    """
-
-    key: str | None = None
-    run: str | None = None
-    code: str | None = None
-    tool: str | None = None
-    domain: str | None = None
-    text: str | None = None
-    before: int | None = None
-    outcome: str | None = None
-
-
 OUTCOMES = {
     "hit": "cached = 1 AND outbound = 0 AND stale = 0",
     "stale": "stale = 1",
@@ -79,6 +62,9 @@ OUTCOMES = {
     "refused": "code IS NOT NULL",
 }
 SHOWN_COLUMNS = ("id", *LogRow._fields[: LogRow._fields.index("fingerprint")])
+LAST_ID = 2**63 - 1
+# As `calls_by_hour` has it.
+_HOUR, _HOUR_LENGTH = "substr(at, 1, 13)", 13
 _GROUP = 32
 _insert = lru_cache(maxsize=64)(partial(insert_into, "calls"))
 
@@ -116,43 +102,38 @@ def find(call_id: int) -> Transaction[dict[str, Any] | None]:
     return dict(zip(columns, rows[0], strict=True)) if rows else None
 
 
-def newest(wanted: Filter, limit: int) -> Transaction[list[dict[str, Any]]]:
-    conditions = [OUTCOMES[wanted.outcome] if wanted.outcome else "TRUE"]
-    parameters: list[object] = [limit]
-    for name, value in wanted._asdict().items():
-        if value is None or name == "outcome":
-            continue
-        parameters.append(_containing(str(value)) if name == "text" else value)
-        given = f"${len(parameters)}"
-        if name == "text":
-            tests = (f"lower({column}) LIKE lower({given}) ESCAPE '!'" for column in ("url", "query"))
-            conditions.append(f"({' OR '.join(tests)})")
-        else:
-            conditions.append(f"id < {given}" if name == "before" else f"{name} = {given}")
-    rows = yield from execute(
-        f"SELECT {', '.join(SHOWN_COLUMNS)} FROM calls "
-        f"WHERE {' AND '.join(conditions)} ORDER BY id DESC LIMIT $1",
-        *parameters,
+def ids_between(since: str | None, until: str | None) -> Transaction[tuple[int, int]]:
+    """The first and the last id of the hours that a period touches, so that a search scans little else.
+
+    A row is written when its call ends, so the ids are not quite in the order of the times. Each hour that
+    has calls is looked up in the index, at a cost that does not depend on how many it has.
+    """
+    if not (since or until):
+        return 0, LAST_ID
+    earliest = f"FROM calls WHERE {_HOUR} {{}} ORDER BY {_HOUR}, id LIMIT 1".format
+    latest = f"FROM calls WHERE {_HOUR} <= began ORDER BY {_HOUR} DESC, id DESC LIMIT 1"
+    [(first, last)] = yield from execute(
+        f"""WITH RECURSIVE hours (began) AS (
+            SELECT (SELECT {_HOUR} {earliest(">= $1")}) UNION ALL
+            SELECT (SELECT {_HOUR} {earliest("> began")}) FROM hours WHERE began < $2
+        )
+        SELECT min((SELECT id {earliest(">= began")})), max((SELECT id {latest}))
+        FROM hours WHERE began <= $2""",
+        *((since or "0")[:_HOUR_LENGTH], (until or "9999")[:_HOUR_LENGTH]),
     )
-    return [dict(zip(SHOWN_COLUMNS, row, strict=True)) for row in rows]
-
-
-def _containing(text: str) -> str:
-    return "%" + re.sub("[!%_]", r"!\g<0>", text) + "%"
+    return (1, 0) if first is None else (first, last)
 
 
 def most_repeated(key: str, since: str, until: str, limit: int) -> Transaction[list[dict[str, Any]]]:
     """Among the latest RECENT_ROWS calls before `until`, of one key or of all."""
-    # The bound on the id spares a past period the walk back through every later row.
+    first, last = yield from ids_between(since, until)
     rows = yield from execute(
         f"""SELECT url, count(*), sum(cached), sum(outbound) FROM (
-            SELECT at, url, cached, outbound FROM calls WHERE {"key = $1" if key else "$1 = ''"} AND at < $4
-            AND id <= (SELECT max(id) FROM (
-                SELECT id FROM calls WHERE at < $4 ORDER BY at DESC LIMIT {RECENT_ROWS}
-            ) AS latest)
+            SELECT at, url, cached, outbound FROM calls
+            WHERE {"key = $1" if key else "$1 = ''"} AND at < $4 AND id BETWEEN $5 AND $6
             ORDER BY id DESC LIMIT {RECENT_ROWS}
         ) AS recent WHERE url IS NOT NULL AND at >= $2 GROUP BY url HAVING count(*) > 1
         ORDER BY count(*) DESC, url LIMIT $3""",
-        *(key, since, limit, until),
+        *(key, since, limit, until, first, last),
     )
     return [dict(zip(("url", "calls", "hits", "outbound"), row, strict=True)) for row in rows]

@@ -2,19 +2,18 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from fetchway.rules.money import to_micro, to_usd
+from fetchway.rules.money import to_usd
 from fetchway.store import calls, log_text
-from fetchway.store.calls import SHOWN_COLUMNS
+from fetchway.store.calls import LAST_ID, SHOWN_COLUMNS, ids_between
 from fetchway.store.engine import Transaction, execute
 
 OUTCOMES = calls.OUTCOMES | {"outbound": "outbound > 0", "paid": "cost_usd > 0"}
 # Past this many rows summing waits to be asked for, so that a page costs the same however long the log is.
 SUMMED_AT_ONCE = 25_000
 
-_LAST_ID = 2**63 - 1
 _SUMS = {
     "calls": "count(*)",
     "hits": f"count(*) FILTER (WHERE {OUTCOMES['hit']})",
@@ -23,7 +22,7 @@ _SUMS = {
     "tokens": "CAST(sum(tokens) AS BIGINT)",
     "cost_usd": "sum(cost_usd)",
 }
-_SUMMED_COLUMNS = "cached, outbound, stale, code, tokens, cost_usd"
+_SUMMED_COLUMNS = "cached, outbound, stale, code, tokens, cost_usd, charges"
 _BUDGETS = [
     (whose, budget)
     for whose in ("This key", "The gateway")
@@ -52,7 +51,7 @@ def listed(
 ) -> Transaction[list[dict[str, Any]]]:
     """The first rows in that order, or those that follow the row whose id is `past`."""
     condition, parameters = _condition(selection)
-    first, last = yield from _ids_between(selection.since, selection.until)
+    first, last = yield from ids_between(selection.since, selection.until)
     if past is not None:
         first, last = (max(first, past + 1), last) if oldest_first else (first, min(last, past - 1))
     rows = yield from execute(
@@ -72,20 +71,20 @@ def newest_first(
     them and began after one of them, which is quicker than sorting all that match.
     """
     condition, parameters = _condition(selection)
-    first, last = yield from _ids_between(selection.since, selection.until)
     until = selection.until
     if past is not None:
         if not (found := (yield from execute("SELECT at FROM calls WHERE id = $1", past))):
             return []
-        # `|| ''` keeps a planner from the index of times. `until` sorts just after that row's time.
         moment, number = f"${len(parameters) + 4}", f"${len(parameters) + 5}"
-        condition += f" AND (at || '', id) < ({moment}, {number})"
-        parameters, until = [*parameters, found[0][0], past], f"{found[0][0]}0"
+        condition += f" AND (at, id) < ({moment}, {number})"
+        # With the 0 it sorts just after that row's time.
+        parameters, until = [*parameters, found[0][0], past], min(f"{found[0][0]}0", until or "9999")
+    first, last = yield from ids_between(selection.since, until)
     select = f"SELECT {', '.join(SHOWN_COLUMNS)} FROM calls WHERE {condition}"
     rows = [*(yield from execute(f"{select} ORDER BY id DESC LIMIT $3", first, last, limit, *parameters))]
     if len(rows) == limit:
         since = min(row[1] for row in rows)
-        first, _ = yield from _ids_between(since, until)
+        first, _ = yield from ids_between(since, until)
         began = f"at BETWEEN ${len(parameters) + 4} AND ${len(parameters) + 5}"
         rows += yield from execute(
             f"{select} AND {began} ORDER BY at DESC, id DESC LIMIT $3",
@@ -95,41 +94,36 @@ def newest_first(
     return [dict(zip(SHOWN_COLUMNS, row, strict=True)) for row in rows[:limit]]
 
 
-def summed(selection: Selection, limit: int = 2**62) -> Transaction[dict[str, Any]]:
-    """Of the latest `limit` rows. With a provider, `outbound` and `cost_usd` are its part of them."""
+def summed(
+    selection: Selection, limit: int = LAST_ID, ids: Sequence[int] = ()
+) -> Transaction[dict[str, Any]]:
+    """Of the latest `limit` rows. With a provider, `outbound` and `cost_usd` are its part of them.
+
+    A caller who has listed every row gives their `ids`, which spares a second search of the whole log.
+    """
     condition, parameters = _condition(selection)
-    first, last = yield from _ids_between(selection.since, selection.until)
-    [row] = yield from execute(
-        f"""SELECT {", ".join(_SUMS.values())} FROM (
-            SELECT {_SUMMED_COLUMNS} FROM calls WHERE {condition} ORDER BY id DESC LIMIT $3
-        ) AS selected""",
+    first, last = (min(ids), max(ids)) if ids else (yield from ids_between(selection.since, selection.until))
+    charges, grouped = ("charges", "GROUP BY charges") if selection.provider else ("NULL", "")
+    rows = yield from execute(
+        f"""SELECT {charges}, {", ".join(_SUMS.values())} FROM (
+            SELECT {_SUMMED_COLUMNS} FROM calls WHERE {condition}
+            ORDER BY id DESC LIMIT $3
+        ) AS selected {grouped}""",
         *(first, last, limit, *parameters),
     )
-    sums = {name: figure or 0 for name, figure in zip(_SUMS, row, strict=True)}
-    if selection.provider:
-        sums |= yield from _part_of(selection.provider, condition, [first, last, limit, *parameters])
+    sums: dict[str, Any] = dict.fromkeys(_SUMS, 0)
+    for charged, *figures in rows:
+        group = dict(zip(_SUMS, figures, strict=True))
+        if charged:
+            outbound, micro_usd = json.loads(charged).get(selection.provider, (0, 0))
+            group |= {"outbound": group["calls"] * outbound, "cost_usd": to_usd(group["calls"] * micro_usd)}
+        sums = {name: figure + (group[name] or 0) for name, figure in sums.items()}
     return sums | {"cost_usd": round(sums["cost_usd"], 6)}
-
-
-def _part_of(provider: str, condition: str, parameters: list[object]) -> Transaction[dict[str, float]]:
-    groups = yield from execute(
-        f"""SELECT charges, count(*), {_SUMS["outbound"]}, {_SUMS["cost_usd"]} FROM (
-            SELECT charges, outbound, cost_usd FROM calls WHERE {condition} ORDER BY id DESC LIMIT $3
-        ) AS selected GROUP BY charges""",
-        *parameters,
-    )
-    parts = [
-        [count * figure for figure in json.loads(charges).get(provider, (0, 0))]
-        if charges
-        else [outbound, to_micro(cost_usd)]
-        for charges, count, outbound, cost_usd in groups
-    ]
-    return {"outbound": sum(part[0] for part in parts), "cost_usd": to_usd(sum(part[1] for part in parts))}
 
 
 def budget_refusals(key: str | None, since: str) -> Transaction[list[dict[str, Any]]]:
     """How often each daily budget refused a call, and when last. `key` is None in those of the gateway's."""
-    first, _ = yield from _ids_between(since, None)
+    first, _ = yield from ids_between(since, None)
     which = " ".join(
         f"WHEN reason LIKE '%{whose}''s `{budget}`%' THEN {number}"
         for number, (whose, budget) in enumerate(_BUDGETS)
@@ -147,20 +141,6 @@ def budget_refusals(key: str | None, since: str) -> Transaction[list[dict[str, A
     ]
 
 
-def _ids_between(since: str | None, until: str | None) -> Transaction[tuple[int, int]]:
-    """The first and the last id of a period, so that a search scans no older or newer row.
-
-    A row is written when its call ends, so the ids are not quite in the order of the times.
-    """
-    if not (since or until):
-        return 0, _LAST_ID
-    # With a bare min(id), a planner may walk the ids from the oldest instead of reading the period's index.
-    [(first, last)] = yield from execute(
-        "SELECT min(id + 0), max(id + 0) FROM calls WHERE at >= $1 AND at < $2", since or "0", until or "9999"
-    )
-    return (1, 0) if first is None else (first, last)
-
-
 def _condition(selection: Selection) -> tuple[str, list[object]]:
     """$1 and $2 are the first and the last id, and $3 is left for a limit."""
     parameters: list[object] = []
@@ -172,12 +152,14 @@ def _condition(selection: Selection) -> tuple[str, list[object]]:
     def like(field: str, plain: list[str], pattern: str, folded_pattern: str) -> str:
         start, end = log_text.MARKS[field]
         mark, folded_mark = given(pattern), given(f"%{start}{folded_pattern}{end}%")
-        tests = " OR ".join(f"lower({column}) LIKE {mark} ESCAPE '!'" for column in plain)
+        tests = " OR ".join(f"{column} ILIKE {mark} ESCAPE '!'" for column in plain)
         return f"CASE WHEN folded IS NULL THEN {tests} ELSE folded LIKE {folded_mark} ESCAPE '!' END"
 
     conditions = ["id BETWEEN $1 AND $2"]
     for column, value in selection.equal.items():
-        conditions.append(f"{column} = {given(value)}" if value else f"{column} IS NULL")
+        # A run is the narrowest, which SQLite cannot know. `|| ''` keeps it from the other columns' indexes.
+        term = f"{column} || ''" if column != "run" and selection.equal.get("run") else column
+        conditions.append(f"{term} = {given(value)}" if value else f"{column} IS NULL")
     for field, text in selection.containing.items():
         pattern = f"%{_literal(text)}%"
         conditions.append(like(field, ["url", "query"] if field == "text" else [field], pattern, pattern))

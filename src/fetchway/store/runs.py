@@ -3,10 +3,9 @@
 from typing import Any
 
 from fetchway.rules.money import to_micro, to_usd
-from fetchway.store.calls import OUTCOMES, RECENT_ROWS, SHOWN_COLUMNS
+from fetchway.store.calls import LAST_ID, OUTCOMES, RECENT_ROWS, SHOWN_COLUMNS
 from fetchway.store.engine import Transaction, execute
 
-_LAST_ID = 2**63 - 1
 _OF_RUN = "run = $1 AND coalesce(key, '') = $2"
 _TOTALS = {
     "first_at": "min(at)",
@@ -24,7 +23,7 @@ def latest(key: str | None, limit: int) -> Transaction[list[dict[str, Any]]]:
     """Of one key or, with None, of all. It reads back through the log only until it has enough."""
     found: dict[tuple[str, str], None] = {}
     whose = "$2 = ''" if key is None else "key = $2" if key else "key IS NULL AND $2 = ''"
-    before = _LAST_ID
+    before = LAST_ID
     while len(found) < limit:
         rows = yield from execute(
             f"""SELECT run, key, min(id) FROM (

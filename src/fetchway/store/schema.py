@@ -230,7 +230,7 @@ def _third_format(dialect: Dialect) -> list[_Step]:
         "DROP TABLE log_blocks",
         log_text.fold_old_rows(),
         *(f"ALTER TABLE calls ADD {column} TEXT" for column in ("route", "exchange", "charges")),
-        "CREATE INDEX calls_by_time ON calls (at, id)",
+        "CREATE INDEX calls_by_hour ON calls (substr(at, 1, 13), id)",
         "CREATE INDEX cache_by_host ON cache (host, fetched_at, indexed)",
         "ALTER TABLE cache ADD made_from TEXT NOT NULL DEFAULT ''",
         "ALTER TABLE api_keys ADD sites TEXT NOT NULL DEFAULT ''",

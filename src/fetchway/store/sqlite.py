@@ -217,6 +217,5 @@ def _unnumbered(sql: str) -> tuple[str, Callable[[Row], Row]]:
     SQLite looks numbered ones up one by one in a list, and Python 3.12.0 to 3.12.3 warn of them.
     """
     places = [int(number) - 1 for number in re.findall(r"\$(\d+)", sql)]
-    return re.sub(r"\$\d+", "?", sql).replace("greatest(", "max("), itemgetter(*places) if len(
-        places
-    ) > 1 else tuple
+    plain = re.sub(r"\$\d+", "?", sql).replace("greatest(", "max(").replace(" ILIKE ", " LIKE ")
+    return plain, itemgetter(*places) if len(places) > 1 else tuple

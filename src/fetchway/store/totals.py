@@ -1,4 +1,4 @@
-"""Daily sums of the call log. Reports read these, so they cost the same however long the log is."""
+"""Daily sums of the call log. Reports read these, so they cost nothing for the calls themselves."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -8,11 +8,8 @@ from typing import NamedTuple
 from fetchway.rules.money import to_micro
 from fetchway.rules.periods import Period
 from fetchway.store.calls import LogRow
-from fetchway.store.engine import Many, Transaction, execute, insert_into, placeholders
+from fetchway.store.engine import Many, Transaction, execute, insert_into
 from fetchway.store.spending import EVERYONE, Amount
-
-# A name can be among a period's leaders only if it is among this many on at least one of its days.
-_LEADERS_A_DAY = 25
 
 
 class Sums(NamedTuple):
@@ -27,8 +24,20 @@ class Sums(NamedTuple):
     latency_us: int = 0
 
 
+class Leader(NamedTuple):
+    name: str
+    owner: str
+    sums: Sums
+
+
 _COLUMNS = ", ".join(Sums._fields)
 _SUMMED = ", ".join(f"CAST(sum({name}) AS BIGINT)" for name in Sums._fields)
+# For statements in which $1 and $2 are a period's first and last day.
+_KEYS_OF_PERIOD = "SELECT name FROM totals WHERE owner = '' AND dimension = 'key' AND day BETWEEN $1 AND $2"
+_OF_KEYS = f"owner IN ({_KEYS_OF_PERIOD}) AND day BETWEEN $1 AND $2"
+_DAYS_WITH_KEYLESS_CALLS = """SELECT day FROM totals
+    WHERE owner = '' AND dimension IN ('all', 'key') AND day BETWEEN $1 AND $2
+    GROUP BY day HAVING sum(CASE WHEN dimension = 'all' THEN calls ELSE -calls END) > 0"""
 _ADD = (
     insert_into("totals", ("owner", "dimension", "day", "name", *Sums._fields))
     + " ON CONFLICT (owner, dimension, day, name) DO UPDATE SET "
@@ -99,17 +108,15 @@ def by_name(owner: str, dimension: str, period: Period) -> Transaction[dict[str,
     return {name: Sums(*figures) for name, *figures in rows}
 
 
-def runs_of_keys(period: Period) -> Transaction[dict[str, dict[str, Sums]]]:
-    """By run, and then by key."""
+def of_keys(dimension: str, period: Period) -> Transaction[dict[str, dict[str, Sums]]]:
+    """By name, and then by key."""
     rows = yield from execute(
-        f"""SELECT name, owner, {_SUMMED} FROM totals WHERE owner IN (
-            SELECT name FROM totals WHERE owner = '' AND dimension = 'key' AND day BETWEEN $1 AND $2
-        ) AND dimension = 'run' AND day BETWEEN $1 AND $2 GROUP BY name, owner""",
-        *map(str, period),
+        f"SELECT name, owner, {_SUMMED} FROM totals WHERE {_OF_KEYS} AND dimension = $3 GROUP BY name, owner",
+        *(*map(str, period), dimension),
     )
     found: dict[str, dict[str, Sums]] = defaultdict(dict)
-    for run, key, *figures in rows:
-        found[run][key] = Sums(*figures)
+    for name, key, *figures in rows:
+        found[name][key] = Sums(*figures)
     return found
 
 
@@ -133,53 +140,45 @@ def first_use() -> Transaction[str | None]:
     return min(filter(None, days), default=None)
 
 
-def leaders(
-    owner: str, dimension: str, days: Sequence[str], limit: int
-) -> Transaction[list[tuple[str, Sums]]]:
+def leaders(owner: str, dimension: str, period: Period, limit: int) -> Transaction[list[Leader]]:
     """The names that spent the most, and then those with the most calls."""
-    names: set[str] = set()
-    for day in days:
-        rows = yield from execute(
-            """SELECT name FROM totals WHERE owner = $1 AND dimension = $2 AND day = $3
-            ORDER BY micro_usd DESC, calls DESC LIMIT $4""",
-            *(owner, dimension, day, _LEADERS_A_DAY),
-        )
-        names.update(name for (name,) in rows)
-    found = []
-    for name in sorted(names):
-        rows = yield from execute(
-            f"""SELECT {_COLUMNS} FROM totals WHERE owner = $1 AND dimension = $2 AND name = $3
-            AND day IN ({placeholders(len(days), start=4)})""",
-            *(owner, dimension, name, *days),
-        )
-        found.append((name, combined(rows)))
-    return sorted(found, key=lambda leader: _rank(leader[1]))[:limit]
+    rows = f"""SELECT name, owner, {_COLUMNS} FROM totals
+        WHERE day BETWEEN $1 AND $2 AND owner = $3 AND dimension = $4"""
+    return (yield from _leading(rows, limit, *map(str, period), owner, dimension))
 
 
-def leading_runs(owner: str, days: Sequence[str], limit: int) -> Transaction[list[tuple[str, str, Sums]]]:
+def leading_runs(owner: str, period: Period, limit: int) -> Transaction[list[Leader]]:
     """As `leaders`, with each run's key or "". Two keys that use one name have two runs."""
-    named = yield from leaders(owner, "run", days, _LEADERS_A_DAY * len(days))
     if owner != EVERYONE:
-        return [(run, owner, sums) for run, sums in named[:limit]]
-    found: list[tuple[str, str, Sums]] = []
-    for run, whole in named:
-        if len(found) >= limit and _rank(found[limit - 1][2]) <= _rank(whole):
-            break
-        rows = yield from execute(
-            f"""SELECT owner, {_COLUMNS} FROM totals
-            WHERE dimension = 'run' AND name = $1 AND (owner, day) IN (
-                SELECT name, day FROM totals WHERE owner = '' AND dimension = 'key' AND day BETWEEN $2 AND $3
-            )""",
-            *(run, days[0], days[-1]),
-        )
-        by_key: dict[str, Sums] = defaultdict(Sums)
-        for key, *figures in rows:
-            by_key[key] = combined([by_key[key], figures])
-        by_key[""] = without(whole, by_key.values())
-        found += [(run, key, sums) for key, sums in by_key.items() if sums.calls]
-        found.sort(key=lambda leader: (_rank(leader[2]), leader[:2]))
-    return found[:limit]
+        return (yield from leaders(owner, "run", period, limit))
+    with_key = f"SELECT name, owner, {_COLUMNS} FROM totals WHERE {_OF_KEYS} AND dimension = 'run'"
+    # What a run did with no key is everyone's figure less those of the keys.
+    signed = ", ".join(
+        f"CASE WHEN owner = '' THEN {name} ELSE -{name} END AS {name}" for name in Sums._fields
+    )
+    keyless = f"""SELECT name, '' AS owner, {signed} FROM totals WHERE dimension = 'run'
+        AND totals.owner IN ({_KEYS_OF_PERIOD} UNION SELECT '') AND day IN ({_DAYS_WITH_KEYLESS_CALLS})"""
+    found = []
+    for rows in (with_key, keyless):
+        found += yield from _leading(rows, limit, *map(str, period))
+    return sorted(found, key=_rank)[:limit]
 
 
-def _rank(sums: Sums) -> tuple[int, int]:
-    return -sums.micro_usd, -sums.calls
+def _leading(rows: str, limit: int, *parameters: str) -> Transaction[list[Leader]]:
+    """Every name of the period is ranked, since one that leads on no day may lead in their sum.
+
+    The ranking needs only `totals_by_rank`. The other figures are summed for the leaders alone.
+    """
+    grouped = "GROUP BY name, owner HAVING sum(calls) > 0"
+    found = yield from execute(
+        f"""SELECT name, owner, {_SUMMED} FROM ({rows}) AS daily WHERE name || '' IN (
+            SELECT name FROM ({rows}) AS daily {grouped}
+            ORDER BY sum(micro_usd) DESC, sum(calls) DESC, name, owner LIMIT {limit}
+        ) {grouped}""",
+        *parameters,
+    )
+    return sorted((Leader(name, owner, Sums(*figures)) for name, owner, *figures in found), key=_rank)[:limit]
+
+
+def _rank(leader: Leader) -> tuple[int, int, str, str]:
+    return -leader.sums.micro_usd, -leader.sums.calls, leader.name, leader.owner

@@ -25,7 +25,7 @@ from fetchway.interfaces.cli.running import with_backend, with_store
 from fetchway.results import Code, Refusal, Refused
 from fetchway.rules.days import in_words
 from fetchway.rules.text import json_line, one_line
-from fetchway.store import calls
+from fetchway.store import log_queries
 from fetchway.tools.table import USAGE
 
 _FIGURES = ("Calls", "Hit rate", "Outbound", "Refused", "Mean ms", "Tokens", "Tokens saved", "Cost")
@@ -146,9 +146,10 @@ def _figures(row: dict[str, Any]) -> tuple[object, ...]:
 def log(options: Namespace) -> int:
     if options.id is not None:
         return _log_one(options)
-    wanted = calls.Filter(key=options.key, run=options.run, code=options.code, domain=options.domain)
+    given = {name: getattr(options, name) for name in ("key", "run", "code", "domain")}
+    wanted = log_queries.Selection({name: value for name, value in given.items() if value is not None})
     rows = with_store(
-        store_settings_of(options).store, lambda store: store.scan(calls.newest(wanted, options.limit))
+        store_settings_of(options).store, lambda store: store.scan(log_queries.listed(wanted, options.limit))
     )[::-1]
     if options.json:
         for row in rows:

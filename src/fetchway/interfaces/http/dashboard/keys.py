@@ -21,7 +21,7 @@ from fetchway.interfaces.http.dashboard.signing_in import set_cookie
 from fetchway.interfaces.http.guard import visit_of
 from fetchway.results import Code, Refused
 from fetchway.rules.days import iso
-from fetchway.store import budget_refusals, spending
+from fetchway.store import budget_refusals
 from fetchway.store.engine import StoreFailed
 
 _KEYS = "/dashboard/keys"
@@ -80,7 +80,6 @@ def add_routes(app: FastAPI, backend: LocalBackend, access: Access, pages: Pages
             keys=in_use,
             revoked=[key for key in every if key["revoked_at"] and caller.admin],
             use=use,
-            month={name: await store.scan(spending.month_so_far(name, str(today))) for name in use},
             period=period,
             carried=span,
             new_key=to_show.take(caller.name, request.query_params.get("created", "")),

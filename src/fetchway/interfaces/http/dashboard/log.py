@@ -18,7 +18,7 @@ from fetchway.rules.days import iso
 from fetchway.rules.periods import Period
 from fetchway.rules.text import printable
 from fetchway.store import log_queries
-from fetchway.store.calls import CANCELLED
+from fetchway.store.calls import CANCELLED, LAST_ID
 from fetchway.store.log_queries import SUMMED_AT_ONCE, Selection
 
 Rows = list[dict[str, Any]]
@@ -47,7 +47,8 @@ def add_routes(app: FastAPI, backend: LocalBackend, pages: Pages) -> None:
         before, sums_all = id_of(request, "before"), text_of(request, "totals") == "all"
         rows = await store.scan(log_queries.newest_first(selection, _ROWS_A_PAGE + 1, before))
         rows, older = _cut(rows, _ROWS_A_PAGE)
-        summing = log_queries.summed(selection) if sums_all else log_queries.summed(selection, SUMMED_AT_ONCE)
+        ids = [] if older or before else [row["id"] for row in rows]
+        summing = log_queries.summed(selection, LAST_ID if sums_all else SUMMED_AT_ONCE, ids)
         total = await store.scan(summing) if rows else None
         retention, carried = backend.settings.log_retention, periods.carried(request)
         kept_since = iso(max(store.now() - retention, 0))

@@ -1,17 +1,21 @@
 """Small things that many tests need."""
 
 import asyncio
+import io
+import logging
 import os
 import sqlite3
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import closing, redirect_stderr, redirect_stdout, suppress
+from unittest.mock import patch
 
 import psutil
 import pytest
 
+from fetchway.interfaces.cli.dispatch import dispatch
 from tests.spare_workers import SPARE_WORKERS
 
 # What lets a gateway reach the tests' sites, at full speed.
@@ -58,6 +62,24 @@ def command(*arguments, **options):
     """Runs the real `fetchway` command."""
     options = {"encoding": "utf-8", "capture_output": True, "timeout": 120} | options
     return subprocess.run([*FETCHWAY, *map(str, arguments)], **options)
+
+
+def inline_command(*arguments, env=None, input=""):
+    """As `command`, without the second that a new Python takes. For tests that are not about the process."""
+    words, out, err = [*map(str, arguments)], io.StringIO(newline=None), io.StringIO(newline=None)
+    with (
+        patch.dict(os.environ, env or {}, clear=env is not None),
+        patch.object(sys, "stdin", io.TextIOWrapper(io.BytesIO(input.encode()), encoding="utf-8")),
+        patch.object(logging.root, "handlers", []),  # The command then adds its own.
+        redirect_stdout(out),
+        redirect_stderr(err),
+        ThreadPoolExecutor(1) as thread,  # The test may be running a loop of its own.
+    ):
+        try:
+            status = thread.submit(dispatch, words).result()
+        except SystemExit as ended:
+            status = ended.code
+    return subprocess.CompletedProcess(words, status, out.getvalue(), err.getvalue())
 
 
 def workers():

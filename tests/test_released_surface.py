@@ -18,7 +18,7 @@ import fetchway
 from fetchway import AsyncGateway, ConfigError, Gateway
 from fetchway.gateway import FetchOptions
 from tests.serving import served
-from tests.support import command
+from tests.support import inline_command
 
 LINES = Path(__file__).with_name("released_surface.txt").read_text("utf-8").splitlines()
 # Each line's kind, its subject, and the names that the subject must have.
@@ -185,7 +185,7 @@ def test_tools(subject, names, server, tmp_path):
 
 @released("command")
 def test_commands(subject, names):
-    done = command(*subject.split(), "--help")
+    done = inline_command(*subject.split(), "--help")
     assert done.returncode == 0, done.stderr
     assert set(names) <= set(re.findall(r"--?[a-z][\w-]*", done.stdout.partition("\n\n")[0]))
 
@@ -212,7 +212,7 @@ def test_requests(subject, names, server):
 
 
 def test_the_defaults_of_the_settings():
-    shown = json.loads(command("config", "--json").stdout)
+    shown = json.loads(inline_command("config", "--json").stdout)
     assert {name: shown[name] for name in DEFAULTS} == DEFAULTS
     assert set(shown) >= OTHER_BACKENDS
 
@@ -228,7 +228,7 @@ def test_each_setting_is_read_under_its_released_name(source, tmp_path):
         file = tmp_path / "settings.toml"
         file.write_text("".join(f"{name} = {json.dumps(given)}\n" for name, given in GIVEN.items()))
         variables = {"FETCHWAY_CONFIG": str(file)}
-    done = command("config", "--json", *flags, env=os.environ | variables)
+    done = inline_command("config", "--json", *flags, env=os.environ | variables)
     assert done.returncode == 0, done.stderr
     shown = json.loads(done.stdout)
     assert {name: shown[name] for name in SETTINGS} == {name: value for name, (_, value) in SETTINGS.items()}

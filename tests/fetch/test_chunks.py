@@ -7,7 +7,7 @@ import pytest
 from fetchway.store import variants
 from fetchway.store.variants import CHUNK_LENGTH
 from tests.site import text
-from tests.support import command, query
+from tests.support import inline_command, query
 
 pytestmark = pytest.mark.both_engines
 
@@ -86,5 +86,5 @@ def test_a_copied_store_has_every_chunk(gateway, site, store, tmp_path):
     url = site.serve("/long", text(whole := long_text(25 * CHUNK_LENGTH)))
     with gateway(store=tmp_path / "source.db") as web:
         assert web.fetch(url).ok
-    assert command("store", "copy", tmp_path / "source.db", store).returncode == 0
+    assert inline_command("store", "copy", tmp_path / "source.db", store).returncode == 0
     assert "".join(slices(gateway(offline=True), url, max_length=100_000)) == whole

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.site import Reply, article, text
-from tests.support import LOCAL_FLAGS, command, query
+from tests.support import LOCAL_FLAGS, inline_command, query
 
 
 def test_a_202_is_not_ready_and_the_next_call_asks_again(web, site):
@@ -79,6 +79,6 @@ def test_the_text_never_shows_a_sites_key(gateway, site):
 
 def test_the_command_shows_the_text(site, store):
     url = site.serve("/", Reply({"error": "No port"}, 400))
-    assert "The site said: No port" in command("fetch", url, "--store", store, *LOCAL_FLAGS).stderr
-    as_json = command("fetch", url, "--json", "--store", store, *LOCAL_FLAGS).stdout
+    assert "The site said: No port" in inline_command("fetch", url, "--store", store, *LOCAL_FLAGS).stderr
+    as_json = inline_command("fetch", url, "--json", "--store", store, *LOCAL_FLAGS).stdout
     assert json.loads(as_json)["detail"] == "No port"

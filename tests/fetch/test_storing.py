@@ -8,7 +8,7 @@ import pytest
 from fetchway import extract
 from tests.extraction.files import pdf
 from tests.site import Reply, article, redirect, text
-from tests.support import age, command, query
+from tests.support import age, inline_command, query
 
 
 @pytest.fixture
@@ -59,7 +59,7 @@ def test_the_model_reads_on_by_the_link(web, account):
 @pytest.mark.parametrize("path", ["/in?token=ann", "/account"])
 def test_purging_the_link_or_the_page_removes_it(web, site, account, store, path):
     web.fetch(account("ann"))
-    assert command("cache", "purge", site.url(path), "--store", store).returncode == 0
+    assert inline_command("cache", "purge", site.url(path), "--store", store).returncode == 0
     assert query(store, "SELECT * FROM cache WHERE kind = 'page'") == []
 
 
@@ -183,7 +183,9 @@ def test_a_stale_copy_is_logged_as_one(web, site, store):
     site["/"] = Reply("Down", 503)
     assert [web.fetch(url).stale for _ in range(2)] == [True, True]
     assert web.usage()["total"]["hits"] == 0
-    rows = [json.loads(line) for line in command("log", "--json", "--store", store).stdout.splitlines()]
+    rows = [
+        json.loads(line) for line in inline_command("log", "--json", "--store", store).stdout.splitlines()
+    ]
     assert [row["stale"] for row in rows] == [False, True, True]
     assert "503" in rows[-1]["reason"]
-    assert command("log", "--store", store).stdout.count(" stale ") == 2
+    assert inline_command("log", "--store", store).stdout.count(" stale ") == 2

@@ -6,11 +6,16 @@ import subprocess
 import pytest
 
 from tests.site import PARAGRAPHS, article, redirect, text
-from tests.support import FETCHWAY, LOCAL_FLAGS, command, query, wait_until
+from tests.support import FETCHWAY, LOCAL_FLAGS, command, inline_command, query, wait_until
 
 
 @pytest.fixture
 def cli(store):
+    return lambda *arguments, **options: inline_command(*arguments, "--store", store, *LOCAL_FLAGS, **options)
+
+
+@pytest.fixture
+def process(store):
     return lambda *arguments, **options: command(*arguments, "--store", store, *LOCAL_FLAGS, **options)
 
 
@@ -18,13 +23,13 @@ def json_lines(finished):
     return [json.loads(line) for line in finished.stdout.splitlines()]
 
 
-def test_fetch_prints_only_the_page(cli, site):
-    finished = cli("fetch", site.serve("/tides", article()))
+def test_fetch_prints_only_the_page(process, site):
+    finished = process("fetch", site.serve("/tides", article()))
     assert (finished.returncode, finished.stderr) == (0, "")
     assert finished.stdout == "\n\n".join(["# Tide tables", *PARAGRAPHS]) + "\n"
-    assert "--start-index 190" in cli("fetch", site.url("/tides"), "--max-length", 200).stderr
+    assert "--start-index 190" in process("fetch", site.url("/tides"), "--max-length", 200).stderr
     [page] = json_lines(
-        cli("fetch", site.url("/tides"), "--json", "--query", "mooring fee", "--max-length", 300)
+        process("fetch", site.url("/tides"), "--json", "--query", "mooring fee", "--max-length", 300)
     )
     assert (page["cached"], "Visitors may moor" in page["text"]) == (True, True)
 
@@ -54,12 +59,12 @@ def test_a_list_as_people_save_it(cli, site, tmp_path, encoding):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
-def test_the_progress_bar_goes_to_the_terminal_and_results_to_the_pipe(cli, site):
+def test_the_progress_bar_goes_to_the_terminal_and_results_to_the_pipe(process, site):
     site.fallback = article()
     screen, terminal = os.openpty()
     pipes = {"capture_output": False, "stdout": subprocess.PIPE, "stderr": terminal}
     listed = f"{site.url('/a')}\n{site.url('/b')}"
-    finished = cli(
+    finished = process(
         "fetch", "--from", "-", "--json", input=listed, env=os.environ | {"TERM": "xterm"}, **pipes
     )
     assert len(json_lines(finished)) == 2
@@ -68,11 +73,11 @@ def test_the_progress_bar_goes_to_the_terminal_and_results_to_the_pipe(cli, site
     os.close(terminal)
 
 
-def test_page_text_cannot_drive_the_terminal_in_any_locale(cli, site):
+def test_page_text_cannot_drive_the_terminal_in_any_locale(process, site):
     url = site.serve("/page", text("潮\x1b]0;title\x07\x9b2J" + " and the rest of a long enough line" * 9))
     plain = os.environ | {"LC_ALL": "C", "PYTHONIOENCODING": "ascii"}
-    assert cli("fetch", url, "--raw", env=plain).stdout.startswith("潮]0;title2J")
-    as_json = cli("fetch", url, "--json", "--raw").stdout
+    assert process("fetch", url, "--raw", env=plain).stdout.startswith("潮]0;title2J")
+    as_json = process("fetch", url, "--json", "--raw").stdout
     assert as_json.strip().isprintable()
     assert "\x9b" in json.loads(as_json)["text"]
 

@@ -5,7 +5,7 @@ import pytest
 
 from fetchway.sites.folder import PageFolder
 from tests.site import PARAGRAPHS, article
-from tests.support import LOCAL_FLAGS, command
+from tests.support import LOCAL_FLAGS, inline_command
 
 ODD_PATHS = [
     *(
@@ -31,7 +31,7 @@ ODD_PATHS = [
 def crawl(store, site):
     site["/docs/"] = article("Start", f'<p>{PARAGRAPHS[0]} <a href="guide/tides.html">Tides</a></p>')
     site["/docs/guide/tides.html"] = article()
-    return lambda *flags: command("crawl", site.url("/docs/"), *flags, "--store", store, *LOCAL_FLAGS)
+    return lambda *flags: inline_command("crawl", site.url("/docs/"), *flags, "--store", store, *LOCAL_FLAGS)
 
 
 def page_at(path):

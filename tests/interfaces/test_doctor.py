@@ -20,7 +20,7 @@ from fetchway.store import schema, sqlite
 from tests.providers.fakes import KEY, FakeFetch, FakeFree, FakeSearch, error, spent
 from tests.serving import served
 from tests.site import Reply, Site, article, redirect, text
-from tests.support import command, missing, query
+from tests.support import command, inline_command, missing, query
 
 REACHES_LOOPBACK = 'allow_private = ["127.0.0.1"]\nhost_rate = 0\n'
 PASSWORD = "made-up-password"
@@ -38,6 +38,7 @@ class Machine:
         ignored = re.compile(r"_proxy$|_CA_", re.IGNORECASE)
         self.environment = {name: value for name, value in os.environ.items() if not ignored.search(name)}
         self.environment["HOME"] = str(folder)
+        self.has_own_python = False
 
     def write(self, settings="", providers=None):
         for name, options in (providers or {}).items():
@@ -51,9 +52,10 @@ class Machine:
     def hide(self, module):
         (self.folder / "sitecustomize.py").write_text(f"import sys\nsys.modules[{module!r}] = None\n")
         self.environment["PYTHONPATH"] = str(self.folder)
+        self.has_own_python = True
 
     def run(self, *arguments):
-        return command(*arguments, env=self.environment)
+        return (command if self.has_own_python else inline_command)(*arguments, env=self.environment)
 
     def doctor(self, *arguments):
         done = self.run("doctor", "--json", *arguments)
@@ -99,6 +101,7 @@ def closed_port():
 
 
 def test_a_new_installation_passes_names_free_and_makes_no_store(machine):
+    machine.has_own_python = True
     done = machine.run("doctor")
     assert (done.returncode, done.stderr) == (0, "")
     checks = [line.split()[1] for line in done.stdout.splitlines() if not line.startswith(" ")]
@@ -185,8 +188,8 @@ def test_a_store_of_a_newer_format(machine, store):
 
 
 def test_a_store_of_an_older_format_is_not_migrated(machine, site, store, monkeypatch):
-    monkeypatch.setattr(schema, "MIGRATIONS", schema.MIGRATIONS[:2])
-    with closing(sqlite3.connect(store, isolation_level=None)) as connection:
+    with monkeypatch.context() as older, closing(sqlite3.connect(store, isolation_level=None)) as connection:
+        older.setattr(schema, "MIGRATIONS", schema.MIGRATIONS[:2])
         sqlite.run(connection, schema.migrate("sqlite"), "BEGIN")
     before, url = Path(store).read_bytes(), site.serve("/page", article())
     machine.write(REACHES_LOOPBACK + f'store = "{store}"')
@@ -430,7 +433,7 @@ def test_a_server_that_is_down_or_rejects_the_key(machine, site, store, closed_p
     assert "Start `fetchway serve`" in machine.failure(
         "server", "Connection refused", "--server", f"http://127.0.0.1:{closed_port}"
     )
-    key = json.loads(command("keys", "create", "agent", "--json", "--store", store).stdout)["key"]
+    key = json.loads(inline_command("keys", "create", "agent", "--json", "--store", store).stdout)["key"]
     url = site.serve("/page", article())
     with served("--store", store, "--allow-private", "127.0.0.1", "--search-providers", "local") as client:
         machine.write(f'server = "{client.base_url}"\nserver_key = "{PASSWORD}"')

@@ -9,7 +9,7 @@ import pytest
 
 from tests.providers.fakes import KEY, FakeSearch, error, error_reply, result
 from tests.site import article
-from tests.support import command, outbound_calls, query
+from tests.support import inline_command, outbound_calls, query
 
 
 def spent(web):
@@ -76,7 +76,7 @@ def test_usage_shows_spend_by_provider_savings_and_the_projection(deepseek, serp
     today = date.fromisoformat(report["days"][-1]["day"])
     days = calendar.monthrange(today.year, today.month)[1] - today.day + 1
     assert report["month"] == {"cost_usd": 0.0025, "projected_usd": pytest.approx(0.0025 * days)}
-    shown = command("usage", "--store", store).stdout
+    shown = inline_command("usage", "--store", store).stdout
     assert ["deepseek", "2", "$0.0015"] in [line.split() for line in shown.splitlines()]
     assert "The cache saved $0.0015" in shown and "projected at" in shown
 

@@ -4,8 +4,10 @@ import asyncio
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 
 import httpx
+from fastapi import routing
 
 from fetchway.admin import keys
 from fetchway.backends.local import LocalBackend
@@ -14,6 +16,10 @@ from fetchway.interfaces.http.app import build
 from fetchway.interfaces.http.listening import Server
 from fetchway.settings import Settings
 from tests.support import wait_until
+
+# Each server would spend most of its start on the same schemas of answers. Older FastAPIs lack the name.
+if hasattr(routing, "create_model_field"):
+    routing.create_model_field = cache(routing.create_model_field)
 
 
 class RunningServer:

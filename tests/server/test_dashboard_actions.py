@@ -12,7 +12,7 @@ from fetchway.interfaces.http.dashboard import held
 from tests.server.manual import hold, manual
 from tests.server.running import fetch
 from tests.site import PARAGRAPHS, article, redirect
-from tests.support import age, command, query, wait_until
+from tests.support import age, inline_command, query, wait_until
 
 HTML = {"Accept": "text/html"}
 HOSTILE = "\"'><script>alert(1)</script>"
@@ -270,7 +270,7 @@ def test_the_hint_makes_a_key_for_this_server(server, store):
         page = server.anyone.get("/sign-in", headers=headers).text
         return html.unescape(re.search(r'id="key-command">(.*?)<', page)[1])
 
-    made = command(*shlex.split(hint())[1:])
+    made = inline_command(*shlex.split(hint())[1:])
     assert server.client(made.stdout.strip()).get("/v1/usage").status_code == 200
     assert hint(Host="fetchway.example.com").endswith("--store STORE")
 

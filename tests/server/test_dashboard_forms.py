@@ -9,7 +9,7 @@ from tests.server.manual import hold, manual
 from tests.server.running import fetch
 from tests.server.test_dashboard_actions import browser, fields_of, links, recorded, words
 from tests.site import article, redirect
-from tests.support import command, query, wait_until
+from tests.support import inline_command, query, wait_until
 
 pytestmark = pytest.mark.both_engines
 SECRET = r"fw_[0-9a-f]{48}"
@@ -154,7 +154,7 @@ def test_the_command_line_and_the_api_are_recorded(server, boss, admin, store, s
         "keys revoke bot",
         "cache purge",
     ):
-        assert command(*arguments.split(), "--store", store).returncode == 0
+        assert inline_command(*arguments.split(), "--store", store).returncode == 0
     start = manual(site)[0]
     hold(site, "/docs/")
     for client in (server.client(boss), server.holder("agent")):

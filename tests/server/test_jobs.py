@@ -10,7 +10,7 @@ from fetchway.jobs.limits import JobLimits
 from tests.server.manual import chapter, hold, manual
 from tests.server.running import fetch
 from tests.site import Reply, redirect
-from tests.support import FETCHWAY, LOCAL_FLAGS, command, query, wait_until
+from tests.support import FETCHWAY, LOCAL_FLAGS, inline_command, query, wait_until
 
 
 def limits(**jobs):
@@ -263,7 +263,7 @@ def test_a_purged_page_keeps_its_place_as_a_refusal(server, site, store, what, p
     job = start(server.anyone, manual(site, 3)[0])
     _, before = follow(server.anyone, job)
     what = [site.url(each) if "/" in each else each for each in what]
-    assert command("cache", "purge", *what, "--store", store).returncode == 0
+    assert inline_command("cache", "purge", *what, "--store", store).returncode == 0
     _, after = follow(server.anyone, job)
     assert [page["url"] for page in after] == [page["url"] for page in before]
     assert [page["code"] for page in after if not page["ok"]] == ["not_cached"] * purged
@@ -288,5 +288,5 @@ def test_a_page_that_a_cookie_opened_is_purged_with_its_link(server, site, store
     job = start(client, link)
     assert "secret" in follow(client, job)[1][0]["text"]
     assert "secret" not in str(follow(other, start(other, site.url("/private/report"))))
-    assert command("cache", "purge", link, "--store", store).returncode == 0
+    assert inline_command("cache", "purge", link, "--store", store).returncode == 0
     assert "secret" not in client.get(job).text

@@ -7,12 +7,12 @@ import pytest
 
 from tests.server.running import fetch
 from tests.site import article
-from tests.support import command, query
+from tests.support import inline_command, query
 
 
 @pytest.fixture
 def keys(store):
-    return lambda *arguments: command("keys", *arguments, "--store", store)
+    return lambda *arguments: inline_command("keys", *arguments, "--store", store)
 
 
 @pytest.mark.both_engines
@@ -143,7 +143,7 @@ def test_an_update_changes_only_what_is_given_and_reaches_a_running_server(keys,
 @pytest.mark.both_engines
 def test_a_grant_of_sites_is_made_changed_and_kept_by_the_dashboard(server, store):
     def keys(*arguments):
-        done = command("keys", *arguments, "--store", store, "--json")
+        done = inline_command("keys", *arguments, "--store", store, "--json")
         return json.loads(done.stdout.splitlines()[0]) if done.stdout else done.returncode
 
     keys("create", "agent", "--sites", "Wiki.example.com,example.org")

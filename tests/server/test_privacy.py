@@ -13,7 +13,7 @@ from tests.providers.fakes import SEARCH_PATHS, FakeSearch, result
 from tests.server.running import fetch
 from tests.site import PARAGRAPHS, Reply, article, redirect
 from tests.store.frozen import printed, restore
-from tests.support import command, query, wait_until
+from tests.support import inline_command, query, wait_until
 
 pytestmark = pytest.mark.both_engines
 
@@ -64,7 +64,7 @@ def test_finders_outlast_a_new_copy_and_go_with_the_page(server, store, private)
     assert fetch(ann, private)["ok"] and found(ann, "doubloons")
     assert not fetch(bob, private, max_age=0)["cached"]
     assert found(ann, "doubloons") == found(bob, "doubloons") == [private]
-    assert command("cache", "purge", private, "--store", store).returncode == 0
+    assert inline_command("cache", "purge", private, "--store", store).returncode == 0
     assert query(store, "SELECT * FROM finders") == []
     assert fetch(bob, private)["ok"] and found(ann, "doubloons") == []
     assert fetch(ann, private)["cached"] and found(ann, "doubloons") == [private]
@@ -194,7 +194,9 @@ def test_a_models_password_is_kept_nowhere_and_its_refusal_replays(gateway, stor
         assert web.fetch(page, query="mail from:ann@example.com", run="user:ann@example.com").ok
     kept = everything_in(store)
     assert "hunte" not in kept and "from:ann@example.com" in kept and "user:ann@example.com" in kept
-    (export := tmp_path / "r.jsonl").write_text(command("runs", "export", "r", "--store", store).stdout)
+    (export := tmp_path / "r.jsonl").write_text(
+        inline_command("runs", "export", "r", "--store", store).stdout
+    )
     assert gateway(replay=str(export)).search("fees", site=secret) == refusal
 
 

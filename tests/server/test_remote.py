@@ -17,7 +17,7 @@ from tests.mcp_client import connected, is_error
 from tests.server.manual import hold, manual
 from tests.site import PARAGRAPHS, Reply, article
 from tests.sites.test_map import sitemap
-from tests.support import FETCHWAY, LOCAL, command, query, wait_until
+from tests.support import FETCHWAY, LOCAL, inline_command, query, wait_until
 
 LONG = article("Long", "".join(f"<h2>Reach {n}</h2><p>{n}: {PARAGRAPHS[0] * 3}</p>" for n in range(40)))
 
@@ -193,7 +193,7 @@ def test_a_clients_run_is_replayed_from_the_servers_log(server, connect, site, s
 
     live, export = run(connect(server, max_length=300)), tmp_path / "run.jsonl"
     server.close()
-    export.write_text(command("runs", "export", "r", "--store", store).stdout, encoding="utf-8")
+    export.write_text(inline_command("runs", "export", "r", "--store", store).stdout, encoding="utf-8")
     assert run(connect(server, max_length=300, replay=export)) == live
 
 
@@ -271,16 +271,16 @@ def test_commands_go_through_the_server_or_say_that_they_cannot(server, page, mo
     key = server.key("agent")
     monkeypatch.setenv("FETCHWAY_SERVER", f"{server.url}/")
     monkeypatch.setenv("FETCHWAY_SERVER_KEY", f"{key}\n")
-    fetched = json.loads(command("fetch", page, "--json", "--max-length", 200).stdout)
+    fetched = json.loads(inline_command("fetch", page, "--json", "--max-length", 200).stdout)
     assert (fetched["title"], len(fetched["text"]) <= 200) == ("Tide tables", True)
-    assert command("crawl", page, "--limit", 1).stdout.startswith(f"==> {page} <==")
-    assert "agent" in command("usage").stdout
-    shown = command("config").stdout
+    assert inline_command("crawl", page, "--limit", 1).stdout.startswith(f"==> {page} <==")
+    assert "agent" in inline_command("usage").stdout
+    shown = inline_command("config").stdout
     assert (server.url in shown, key in shown, "daily_budget" in shown) == (True, False, False)
     for words in (["log"], ["cache", "purge"], ["keys", "list"], ["serve", "--port", "0"]):
-        refused = command(*words)
+        refused = inline_command(*words)
         assert (refused.returncode, "works on a store" in refused.stderr) == (2, True)
-    assert "agent" in command("keys", "list", "--server", "none", "--store", server.store).stdout
+    assert "agent" in inline_command("keys", "list", "--server", "none", "--store", server.store).stdout
     assert not (tmp_path / "data").exists()
 
 

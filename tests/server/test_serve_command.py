@@ -11,7 +11,7 @@ import pytest
 
 from tests.server.running import fetch
 from tests.site import article
-from tests.support import FETCHWAY, LOCAL_FLAGS, command, query, wait_until
+from tests.support import FETCHWAY, LOCAL_FLAGS, command, inline_command, query, wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="stops the server with POSIX signals")
 
@@ -56,7 +56,7 @@ def test_a_signal_lets_calls_finish_and_writes_the_log(started, store, site, pag
 
 def test_keys_never_reach_the_output(started, store):
     process, client = started
-    key = command("keys", "create", "agent", "--store", store).stdout.strip()
+    key = inline_command("keys", "create", "agent", "--store", store).stdout.strip()
     assert client.get("/searxng/search", params={"q": "tides", "key": key}).status_code == 200
     assert client.get("/v1/usage", params={"key": key}).status_code == 401
     assert (

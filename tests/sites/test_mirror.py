@@ -10,7 +10,7 @@ from fetchway.backends.mirror import Mirror
 from fetchway.settings import Settings
 from fetchway.sites.options import CrawlOptions
 from tests.site import PARAGRAPHS, Reply
-from tests.support import LOCAL_FLAGS, command
+from tests.support import LOCAL_FLAGS, inline_command
 
 NAMES = ("a", "b", "c", "d")
 
@@ -62,7 +62,7 @@ def test_a_second_crawl_reports_exactly_what_was_edited_added_and_deleted(sync, 
     site["/"], site["/d"] = page("Home", *linked), Reply(status=404)
     for name in linked:
         site[f"/{name}"] = page(name, *linked, depth=1 + (name == "a"))
-    done = command(
+    done = inline_command(
         "crawl", site.url(), "--out", out, "--json", "--store", tmp_path / "mirror.db", *LOCAL_FLAGS
     )
     lines = [json.loads(line) for line in done.stdout.splitlines()]

@@ -4,7 +4,7 @@ import pytest
 
 from tests.server.conftest import serve, server  # noqa: F401
 from tests.site import PARAGRAPHS, Reply, article, redirect, text
-from tests.support import LOCAL_FLAGS, command
+from tests.support import LOCAL_FLAGS, inline_command
 
 SECRET = "The code of the harbour gate is quokka."
 
@@ -70,7 +70,7 @@ def test_a_crawl_makes_a_search_complete_however_many_sitemaps_there_are(web, si
 
 def test_a_page_that_was_deleted_with_its_link_leaves_the_search_and_the_folder(web, site, store, tmp_path):
     def crawl(*flags):
-        return command("crawl", site.url(), "--out", out, *flags, "--store", store, *LOCAL_FLAGS)
+        return inline_command("crawl", site.url(), "--out", out, *flags, "--store", store, *LOCAL_FLAGS)
 
     out = tmp_path / "out"
     for name in ("kept", "deleted", "unlinked", "broken"):

@@ -9,7 +9,7 @@ import pytest
 from fetchway.calls.context import Caller
 from tests.fetch.test_credentials import GRANTED, OTHER, calling
 from tests.gitea import Symlink
-from tests.support import LOCAL_FLAGS, age, command, outbound_calls, query
+from tests.support import LOCAL_FLAGS, age, inline_command, outbound_calls, query
 
 TIDES = "import math\r\n\r\n\r\ndef tide_height(hour):\r\n"
 TIDES += '    """In métres."""\r\n    return 2 * math.sin(hour)\r\n'
@@ -171,7 +171,7 @@ def test_a_purge_removes_the_archive_and_the_kept_answer(gateway, harbour, store
         assert web.search("fees", site=harbour.url).hits
     assert query(store, "SELECT 1 FROM kept_records")
     what = "127.0.0.1" if path is None else harbour.url + path
-    assert command("cache", "purge", what, "--store", store).returncode == 0
+    assert inline_command("cache", "purge", what, "--store", store).returncode == 0
     assert not query(store, "SELECT 1 FROM kept_records")
     assert not query(store, "SELECT 1 FROM cache WHERE content_type LIKE '%repository%'")
 
@@ -199,7 +199,9 @@ def test_without_the_archive_a_paged_tree_and_the_likeliest_files_answer(gateway
 
 
 def test_the_command_and_the_models_tool(web, harbour, store):
-    done = command("search", "tide_height", "--site", harbour.url, "--json", "--store", store, *LOCAL_FLAGS)
+    done = inline_command(
+        "search", "tide_height", "--site", harbour.url, "--json", "--store", store, *LOCAL_FLAGS
+    )
     url = json.loads(done.stdout)["hits"][0]["url"]
     text = web.call_tool("search", {"query": "tide_height", "site": harbour.url, "read": 1})
     assert url.endswith("tides.py#L4-L6") and url in text and "return 2 * math.sin(hour)" in text

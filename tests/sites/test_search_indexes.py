@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.site import PARAGRAPHS, Reply, article, text
-from tests.support import LOCAL_FLAGS, command, missing
+from tests.support import LOCAL_FLAGS, inline_command, missing
 
 QUESTION = "how do I winterise the bilge pump"
 ANSWER = "To winterise the bilge pump, drain its hose and fill it with glycol."
@@ -65,7 +65,7 @@ def test_a_real_build(web, site, store, tmp_path, program, suffix):
         path = f"/v2/{file.relative_to(built).as_posix()}".replace("/index.html", "/")
         site[path] = Reply(file.read_bytes(), content_type="text/html" if file.suffix == ".html" else None)
     start = site.url(f"/v2/c00{suffix}" if suffix == ".html" else "/v2/")
-    done = command("search", QUESTION, "--site", start, "--json", "--store", store, *LOCAL_FLAGS)
+    done = inline_command("search", QUESTION, "--site", start, "--json", "--store", store, *LOCAL_FLAGS)
     assert json.loads(done.stdout)["hits"][0]["url"].startswith(site.url(f"/v2/c23{suffix}"))
     assert len(site.requests) <= 16
     listed = {link.url for link in web.map(site.url("/v2/")).links}

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.site import PARAGRAPHS, Reply, article, redirect, text
-from tests.support import LOCAL_FLAGS, age, command, query
+from tests.support import LOCAL_FLAGS, age, inline_command, query
 
 FILLER = f"<p>{PARAGRAPHS[0]}</p>"
 LOCKS = (
@@ -63,7 +63,7 @@ def test_stored_pages_are_searched_within_the_scope_alone(web, site, docs, store
     results = web.search("hold_for_update", site=docs)
     assert (paths(results), results.notes) == ([BEST], ())
     assert results.hits[0].text is None
-    assert command("cache", "purge", "127.0.0.1", "--store", store).returncode == 0
+    assert inline_command("cache", "purge", "127.0.0.1", "--store", store).returncode == 0
     assert query(store, "SELECT key FROM page_words UNION SELECT key FROM page_sections") == []
 
 
@@ -201,7 +201,7 @@ def test_known_urls_only_needs_the_site_and_learns_the_hits(gateway, docs):
 def test_a_model_and_the_command_line_pass_site(web, docs, store):
     answer = web.call_tool("search", {"query": "lock a row", "site": docs, "read": 2})
     assert f"{docs}z.html#rows" in answer and "until the commit" in answer and "partly known" not in answer
-    done = command("search", "lock a row", "--site", docs, "--store", store, *LOCAL_FLAGS)
+    done = inline_command("search", "lock a row", "--site", docs, "--store", store, *LOCAL_FLAGS)
     assert done.returncode == 0 and f"{docs}z.html#rows" in done.stdout
 
 

@@ -9,7 +9,7 @@ from fetchway.fetch.stray_redirects import LED_TO_FRONT_PAGE
 from fetchway.tools.rendering import render_refusal
 from tests.site import Reply, article, redirect, text
 from tests.sites.test_map import page, sitemap, sitemap_index
-from tests.support import LOCAL_FLAGS, command, outbound_calls, query
+from tests.support import LOCAL_FLAGS, inline_command, outbound_calls, query
 
 PATHS = ["/", "/guide/tide-tables/", "/guide/mooring/", "/reference/buoys/", "/reference/lights/"]
 
@@ -71,9 +71,11 @@ def test_the_command_prints_them_and_a_replay_repeats_them(gateway, listed, stor
     url, web = listed.url("/moorings"), gateway()
     refusal, told = web.fetch(url, suggest=True, run="a"), web.call_tool("fetch", {"url": url}, run="a")
     web.close()
-    done = command("fetch", url, "--suggest", "--store", store, *LOCAL_FLAGS)
+    done = inline_command("fetch", url, "--suggest", "--store", store, *LOCAL_FLAGS)
     assert f"Try: {listed.url('/guide/mooring/')}" in done.stderr
-    (export := tmp_path / "a.jsonl").write_text(command("runs", "export", "a", "--store", store).stdout)
+    (export := tmp_path / "a.jsonl").write_text(
+        inline_command("runs", "export", "a", "--store", store).stdout
+    )
     with Gateway(replay=str(export)) as again:
         assert again.fetch(url, suggest=True) == refusal
         assert again.call_tool("fetch", {"url": url}) == told

@@ -14,7 +14,7 @@ from contextlib import closing
 from datetime import UTC, date, datetime
 from pathlib import Path
 
-from tests.support import command
+from tests.support import inline_command
 
 # Every date but those inside kept answers, which are stored compressed and so cannot be moved.
 DATE = re.compile(r'(?<!"fetched_at": ")\b20\d\d-\d\d-\d\d(?!\d)')
@@ -71,7 +71,7 @@ async def run_on_postgres(store, script):
 
 
 def printed(store, *arguments):
-    done = command(*arguments, "--json", "--store", store)
+    done = inline_command(*arguments, "--json", "--store", store)
     assert done.returncode == 0, done.stderr
     return [json.loads(line) for line in done.stdout.splitlines()]
 
@@ -90,7 +90,7 @@ def copied(store, number, folder):
     source = folder / f"format-{number}.db"
     said = restore(str(source), number)
     before = source.read_bytes()
-    done = command("store", "copy", source, store)
+    done = inline_command("store", "copy", source, store)
     assert done.returncode == 0, done.stderr
     assert source.read_bytes() == before
     return said

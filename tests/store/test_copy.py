@@ -5,7 +5,7 @@ import pytest
 from fetchway.store import transfer
 from tests.serving import served
 from tests.site import article
-from tests.support import LOCAL_FLAGS, command, query, wait_until
+from tests.support import LOCAL_FLAGS, command, inline_command, query, wait_until
 
 pytestmark = pytest.mark.both_engines
 
@@ -58,7 +58,7 @@ def test_no_table_is_forgotten(source):
 def test_a_target_in_use_is_refused(source, store, gateway):
     with gateway() as web:
         web.fetch("not a url")
-    copying = command("store", "copy", source, store)
+    copying = inline_command("store", "copy", source, store)
     assert (copying.returncode, "already in use" in copying.stderr) == (1, True)
     assert query(store, "SELECT * FROM cache") == []
 
@@ -68,6 +68,6 @@ def test_a_source_that_is_no_store(tmp_path, content):
     source, target = tmp_path / "source.db", tmp_path / "target.db"
     if content:
         source.write_bytes(content)
-    copying = command("store", "copy", source, target)
+    copying = inline_command("store", "copy", source, target)
     assert (copying.returncode, str(source) in copying.stderr) == (1, True)
     assert Path(source).exists() == bool(content)

@@ -10,7 +10,7 @@ from fetchway.store import connect, schema
 from fetchway.store.engine import execute
 from tests.postgres import PgBouncer, find_pgbouncer
 from tests.site import article
-from tests.support import command, missing, outbound_calls, query
+from tests.support import inline_command, missing, outbound_calls, query
 
 both_modes = pytest.mark.parametrize("mode", ["session", "transaction"])
 
@@ -44,7 +44,7 @@ def test_a_store_is_copied_in(postgres, direct, mode, gateway, site, store):
     with gateway() as web:
         web.fetch(site.serve("/tides", article()))
     with PgBouncer(postgres, mode) as pooler:
-        finished = command("store", "copy", store, pooler.url_of(direct))
+        finished = inline_command("store", "copy", store, pooler.url_of(direct))
         assert finished.returncode == 0, finished.stderr
         with gateway(store=pooler.url_of(direct)) as web:
             assert web.fetch(site.url("/tides")).cached

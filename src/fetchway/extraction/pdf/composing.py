@@ -22,8 +22,9 @@ from fetchway.extraction.urls import Resolver
 
 # liteparse holds a whole batch in memory.
 _BATCH_PAGES = 100
-# One starts on the next batch while the other hands its own over to Python.
-_LAYOUT_THREADS = 2
+# A second thread starts on the next batch while the first hands its own over to Python. In a longer file
+# it would only take memory, since most pages stay plain text.
+_MAX_PAGES_FOR_TWO_THREADS = 1000
 # Reading pauses while the batches that wait for their layout hold more.
 _MAX_WAITING_BYTES = 50_000_000
 _GLYPH_BYTES = 250
@@ -48,7 +49,7 @@ def read_pages(content: bytes, document: pypdfium2.PdfDocument, resolve: Resolve
     pages: list[Page] = []
     waiting: deque[_Batch] = deque()
     # liteparse has its own copy of PDFium and releases the GIL, so it works while the next pages are read.
-    threads = ThreadPoolExecutor(_LAYOUT_THREADS, "fetchway-pdf")
+    threads = ThreadPoolExecutor(2 if len(document) <= _MAX_PAGES_FOR_TWO_THREADS else 1, "fetchway-pdf")
     try:
         for read, chosen in _batches(document, resolve):
             pages += read

@@ -1,21 +1,22 @@
 """Each page of the dashboard and each report, with a log of 1,000,000 rows as a ratio to one of 10,000.
 
-python -m benchmarks.dashboard [--rows 1000000] [--rounds 5] [--stores EMPTY_STORE EMPTY_STORE]
-
 Both stores have 30 days of calls, 100 keys and a cache of 20,000 pages.
 """
 
-import argparse
 import asyncio
 import io
-import tempfile
 import time
-from contextlib import redirect_stdout
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
 from functools import partial
-from pathlib import Path
+from statistics import median
+
+import httpx
 
 from benchmarks import server_log
-from benchmarks.server import in_turns, server, show
+from benchmarks.origin import SETTINGS
+from benchmarks.speed.interfaces import server
+from benchmarks.speed.timing import milliseconds, seconds_of
 from fetchway.admin import keys
 from fetchway.interfaces.cli.dispatch import dispatch
 from fetchway.interfaces.cli.running import with_store
@@ -24,7 +25,8 @@ from fetchway.store import cache
 from fetchway.store.engine import Engine, Transaction, execute
 from fetchway.store.variants import VariantRow, VariantText
 
-SMALL_LOG, CACHED_PAGES = 10_000, 20_000
+LARGE_LOG, SMALL_LOG, CACHED_PAGES = 1_000_000, 10_000, 20_000
+_ROUNDS = 5
 KEYS = {f"agent{rank}": 1 / rank for rank in range(1, 101)}
 PAGES = {
     "Overview": "/",
@@ -81,45 +83,41 @@ async def furnish(engine: Engine) -> str:
     return str(run)
 
 
-def command_milliseconds(command: str, store: str) -> float:
+def _command(command: str, store: str) -> None:
     """Without the interpreter's start, which would hide the rest."""
-    began = time.perf_counter()
     with redirect_stdout(io.StringIO()):
         assert dispatch([*command.split(), "--store", store]) == 0
-    return (time.perf_counter() - began) * 1000
 
 
-def measure(stores: list[str], rows: int, rounds: int) -> None:
+@contextmanager
+def _admin_of(store: str) -> Iterator[Callable[[str], object]]:
+    key = with_store(store, lambda engine: keys.create(engine, {"name": "benchmark", "admin": True}))
+    headers = {"Authorization": f"Bearer {key}"}
+    with (
+        server(SETTINGS | {"store": store}) as address,
+        httpx.Client(base_url=address, headers=headers, trust_env=False, timeout=60) as client,
+    ):
+        yield lambda path: client.get(path).raise_for_status()
+
+
+def _compare(label: str, sides: list[Callable[[], object]]) -> None:
+    _, *rounds = ([seconds_of(side) for side in sides] for _ in range(_ROUNDS + 1))
+    large, small = map(median, zip(*rounds, strict=True))
+    print(f"| {label} | {milliseconds(large)} | {milliseconds(small)} | {large / small:.1f} |", flush=True)
+
+
+def measure(stores: list[str]) -> None:
+    """Takes two empty stores."""
     runs = []
-    for store, count in zip(stores, (rows, SMALL_LOG), strict=True):
+    for store, count in zip(stores, (LARGE_LOG, SMALL_LOG), strict=True):
         asyncio.run(server_log.fill(store, count, KEYS))
         runs.append(with_store(store, furnish))
-    print(f"| Page | {rows:,} rows | {SMALL_LOG:,} rows | Ratio |\n|---|--:|--:|--:|")
-    with server(stores[0]) as large, server(stores[1]) as small:
+    print(f"| Page | {LARGE_LOG:,} rows, ms | {SMALL_LOG:,} rows, ms | Ratio |\n|---|--:|--:|--:|")
+    with _admin_of(stores[0]) as large, _admin_of(stores[1]) as small:
         for label, path in PAGES.items():
-            sides = [
-                partial(running.milliseconds, "GET", path.format(run=run))
-                for running, run in zip((large, small), runs, strict=True)
-            ]
-            show(label, in_turns(rounds + 1, *sides)[1:], "ms")
+            pairs = zip((large, small), runs, strict=True)
+            _compare(label, [partial(get, path.format(run=run)) for get, run in pairs])
     for command in COMMANDS:
-        sides = [
-            partial(command_milliseconds, command.format(run=run), store)
-            for store, run in zip(stores, runs, strict=True)
-        ]
-        show(f"`fetchway {command.format(run='RUN')}`", in_turns(rounds + 1, *sides)[1:], "ms")
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Time the dashboard and the reports as the log grows.")
-    parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--stores", nargs=2, help="two empty stores; by default, temporary SQLite files")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        files = [str(Path(folder, name)) for name in ("large.db", "small.db")]
-        measure(options.stores or files, options.rows, options.rounds)
-
-
-if __name__ == "__main__":
-    main()
+        pairs = zip(stores, runs, strict=True)
+        sides = [partial(_command, command.format(run=run), store) for store, run in pairs]
+        _compare(f"`fetchway {command.format(run='RUN')}`", sides)

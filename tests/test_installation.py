@@ -88,7 +88,7 @@ def test_a_clean_installation(source, site, vendors, run, tmp_path):
     run(programs / "python", "-m", "pip", "install", "-q", "--no-compile", requirement)
     fetchway = programs / "fetchway"
 
-    first = re.search(r"(?m)^fetchway (.*)", (ROOT / "README.md").read_text("utf-8"))[1]
+    first = re.search(r"(?m)^scripts/run (.*)", (ROOT / "README.md").read_text("utf-8"))[1]
     searched = run(fetchway, *shlex.split(first, comments=True))
     print(searched.stdout, searched.stderr)
     assert [len(vendor.requests) for vendor in vendors.values()] == [1, 1, 0, 0, 0]

@@ -102,6 +102,8 @@ class Document:
     refresh_to: str | None = None
     # What its meta tags say of indexing it and following its links.
     robots_tags: str = ""
+    # See `Structure`.
+    claimed_path: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 MAX_HEADING_LENGTH = 120
+# The claim of a page that looks like a front page, but does not say where that stands.
+SOME_FRONT_PAGE = "."
 
 # Of a text that is a file's own lines. "text" is Markdown or prose, and "literal" has nothing to outline.
 Syntax = Literal["json", "yaml", "python", "code", "literal", "text"]
@@ -96,6 +98,8 @@ class Structure:
     omitted: "OmittedText | None" = None
     # Data and code are parsed when they are viewed, so none of their landmarks is stored.
     syntax: Syntax | None = None
+    # Where the whole text belongs on its site, if the page names another place than its URL.
+    claimed_path: str = ""
 
     @property
     def is_data(self) -> bool:
@@ -166,6 +170,7 @@ class Structure:
             landmarks=list(map(Landmark._make, stored.get("landmarks", ()))),
             is_markdown=stored.get("is_markdown", True),
             syntax=stored.get("syntax"),
+            claimed_path=stored.get("claimed_path", ""),
         )
 
 
@@ -187,9 +192,15 @@ class OmittedText:
     menus: Sequence[tuple[int, int]]
 
 
+def claimed_path_in(stored: str) -> str:
+    """Few pages claim one, and the others' structures are not parsed."""
+    return json.loads(stored).get("claimed_path", "") if '"claimed_path":' in stored else ""
+
+
 def _stored_fields(value: Structure | OmittedText) -> dict[str, Any]:
     if isinstance(value, OmittedText):
         return vars(value)
     headings, pages, *others = value.marks
+    fields = {name: each for name, each in vars(value).items() if each or name != "claimed_path"}
     # A written heading has only its first four fields.
-    return vars(value) | {"marks": [[each[:4] for each in headings], [each[:4] for each in pages], *others]}
+    return fields | {"marks": [[each[:4] for each in headings], [each[:4] for each in pages], *others]}

@@ -50,6 +50,7 @@ def write(document: Document) -> Written:
         ],
         is_markdown=not any(block.kind == "verbatim" for block in document.blocks[:1]),
         syntax=document.syntax,
+        claimed_path=document.claimed_path,
         omitted=omitted,
     )
     return Written(text, structure, starts, omitted_length)

@@ -51,6 +51,8 @@ class LinkFacts(NamedTuple):
     language: str = ""
     # `link_id` of each link that stays on the page's host, with nothing between.
     link_ids: str = ""
+    # It has the empty element that an application's scripts fill.
+    has_empty_root: bool = False
 
     @classmethod
     def from_json(cls, written: str) -> "LinkFacts":
@@ -80,6 +82,7 @@ def _on_same_site(address: str, page_url: str) -> str:
 
 
 def in_html(content: bytes, content_type: str | None, url: str) -> tuple[list[Outlink], LinkFacts]:
+    from fetchway.extraction.html.embedded.state import APPLICATION_ROOT
     from fetchway.extraction.html.parser import parse as parse_html
 
     document: Document = parse_html(content, content_type, url)
@@ -98,7 +101,8 @@ def in_html(content: bytes, content_type: str | None, url: str) -> tuple[list[Ou
         elif "canonical" in relations and not canonical:
             canonical = _on_same_site(target, url)
     root = next(iter(document.iter_elements("html")))
-    return links, LinkFacts(canonical, _language(root.attr("lang") or root.attr("xml:lang")))
+    language = _language(root.attr("lang") or root.attr("xml:lang"))
+    return links, LinkFacts(canonical, language, has_empty_root=root.select_one(APPLICATION_ROOT) is not None)
 
 
 def _text(element: "Element") -> str:

@@ -64,6 +64,8 @@ class Walk(NamedTuple):
     changed: Changed | None = None
     # The caller listed the URL and no link is followed, so a platform's route may stand in for the page.
     takes_routes: bool = False
+    # Only the site's own answer counts, and not a browser's or a provider's.
+    is_direct: bool = False
 
 
 class LeftSite(Refused):

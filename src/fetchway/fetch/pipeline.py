@@ -12,6 +12,7 @@ from functools import partial
 from fetchway.calls.arguments import FetchArguments
 from fetchway.calls.context import Call
 from fetchway.fetch import pictures
+from fetchway.fetch.catch_alls import CatchAlls
 from fetchway.fetch.context import MAX_REDIRECTS, FetchContext, Variant, Walk
 from fetchway.fetch.converter import UNREADABLE, Converter
 from fetchway.fetch.fallback import Fallback
@@ -62,6 +63,7 @@ class FetchPipeline:
     scans: ScanReader
     router: Router
     routes: RouteReader
+    catch_alls: CatchAlls
 
     async def fetch(self, call: Call, arguments: FetchArguments) -> Page:
         target = urls.parse_asked(arguments.url)
@@ -92,6 +94,11 @@ class FetchPipeline:
                 target = self._follow(fetch, copy)
                 call.final_url = target.url
         if not copy.is_redirect:
+            # A walk that follows links finds its duplicates itself.
+            if copy.entry.catch_all and not (
+                arguments.raw or arguments.image or (walk and not walk.takes_routes)
+            ):
+                await self.catch_alls.check(fetch, target, copy, self._checked_hop)
             fetch.notes += filter(None, [closed.note_for(target)])
             page, copy = await self._view(
                 fetch, copy, target.fragment if fetch.anchor is None else fetch.anchor
@@ -116,8 +123,7 @@ class FetchPipeline:
             async with watching_for_login(fetch, self.sites, self.cache):
                 for _ in range(MAX_REDIRECTS + 1):
                     fetch.hops.append(target := target._replace(fragment=""))
-                    self.gates.hosts.check(call, target)  # 1
-                    copy = await self._hop(fetch, target)
+                    copy = await self._checked_hop(fetch, target)
                     if copy.text:
                         return copy.text
                     target = self._follow(fetch, copy)
@@ -201,6 +207,11 @@ class FetchPipeline:
             fetch.call.caller, fetch.follow(fetch.hops[-1], urls.parse(redirect.entry.url))
         )
 
+    async def _checked_hop(self, fetch: FetchContext, target: Target) -> Copy:
+        """For a request that no route or picture stands in for."""
+        self.gates.hosts.check(fetch.call, target)  # 1
+        return await self._hop(fetch, target)
+
     async def _hop(self, fetch: FetchContext, target: Target) -> Copy:
         call = fetch.call
         if copy := await self.cache.fresh(fetch, target):  # 2
@@ -250,7 +261,7 @@ class FetchPipeline:
 
     async def _try_fetchers(self, hop: Hop, expired: Copy | None) -> Copy:
         call, names = hop.fetch.call, self.sites.fetchers(hop.target.host)
-        if hop.fetch.variant == Variant.INDEX:
+        if hop.fetch.variant == Variant.INDEX or (hop.fetch.walk and hop.fetch.walk.is_direct):
             # As for robots.txt: a browser or a provider would not return the file's bytes.
             names = ["direct"]
         elif hop.fetch.variant == Variant.IMAGE:
@@ -291,6 +302,7 @@ class FetchPipeline:
             conversion = await convert_or_follow(self.converter.convert, hop, download)  # 12
             if download.shell and conversion.text:
                 conversion = with_shell(conversion, download.shell)
+            conversion = await self.catch_alls.marked(hop.target, conversion)
             if not self.router.may_index(hop.target.host):
                 conversion = unlisted(conversion)
             copy = await self.cache.put(hop, download, conversion)  # 13

@@ -38,19 +38,24 @@ def _is_stray(asked: Target, final: Target, title: str | None) -> bool:
     """Whether a deep URL ended at a front page that has nothing to do with it."""
     deep, front = (page_key(end.origin + path_of(end.url)).removeprefix(end.origin) for end in (asked, final))
     # A short link may well stand for a front page.
-    is_deep = deep.count("/") > (not is_same_site(asked, final)) and not _FRONT_NAME.search(deep)
-    if not is_deep or _is_manual(deep) or f"{front}/".startswith(f"{deep}/"):
+    is_short_link = deep.count("/") == 1 and not is_same_site(asked, final)
+    if is_short_link or not is_deep_path(deep) or f"{front}/".startswith(f"{deep}/"):
         return False
     is_folder = path_of(final.url) != front
     is_project = is_folder and front.count("/") == 1 and deep.startswith(f"{front}/")
     # /issues/12 is no version of a manual.
-    is_front = is_project or (_is_manual(front) and (is_folder or not front[-1:].isdigit()))
+    is_front = is_project or (is_manual(front) and (is_folder or not front[-1:].isdigit()))
     from fetchway.ranking.paths import likeliest_paths  # Slow to import, and seldom needed.
 
     return is_front and not likeliest_paths(unquote(deep), [(unquote(front), title)])
 
 
-def _is_manual(path: str) -> bool:
+def is_deep_path(path: str) -> bool:
+    """Whether a path with no closing slash is none of a front page's, such as /home, /en or /docs."""
+    return bool(path) and not _FRONT_NAME.search(path) and not is_manual(path)
+
+
+def is_manual(path: str) -> bool:
     return manual_root(f"{path}/") == f"{path}/" and not _ID.search(path)
 
 

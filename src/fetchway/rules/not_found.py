@@ -61,7 +61,7 @@ _EXPLAINS = re.compile(
 _MAY_BE_ITS_NAME = re.compile(r"404|(?:errors|status|codes|troubleshooting)/.", re.IGNORECASE)
 # Such as a link to a popular page.
 _LIST_ITEM = re.compile(r"^ *- .{1,60}$\n?", re.MULTILINE)
-_TITLE_SEPARATOR = re.compile(r"\s[-–—·•»]\s|\s*(?:\||::)\s*")
+TITLE_SEPARATOR = re.compile(r"\s[-–—·•»]\s|\s*(?:\||::)\s*")
 _HEADING = re.compile(r"^#+ (.*)", re.MULTILINE)
 
 
@@ -107,4 +107,4 @@ def is_error_page(asked: str, final: str, title: str | None, length: int) -> boo
 
 def _is_error_title(title: str | None) -> bool:
     line = (title or "")[:200].replace("’", "'")
-    return any(map(_HEADLINE.fullmatch, (line, *_TITLE_SEPARATOR.split(line))))
+    return any(map(_HEADLINE.fullmatch, (line, *TITLE_SEPARATOR.split(line))))

@@ -10,6 +10,7 @@ from posixpath import commonpath
 from fetchway.accounting.finders import Finders
 from fetchway.calls.context import Call, RequestMeter
 from fetchway.extraction.outlinks import link_id
+from fetchway.fetch.catch_alls import front_folders
 from fetchway.fetch.negative_cache import is_lasting
 from fetchway.fetch.pipeline import FetchPipeline
 from fetchway.results import Code, Page, Refusal
@@ -63,6 +64,9 @@ class Neighbours:
             name=name,
             sitemaps=list(robots.sitemaps) if robots else [],
             robots=robots if gate.is_obeyed_at(missing.host) else None,
+            stand_ins=await self.pipeline.catch_alls.known_digests(
+                self.pipeline.sites.view(call.caller, missing)
+            ),
         )
         await look.run()
         return await in_thread(look.pages, await look.stored(call))
@@ -78,6 +82,9 @@ class _Look:
     name: str
     sitemaps: list[str]
     robots: RobotsFile | None
+    # The digests of what the site sends for any unknown URL, and the front page that they turn out to be.
+    stand_ins: set[str]
+    front: Page | None = None
     own_urls: list[str] = field(default_factory=list)
     listings: list[Listing] = field(default_factory=list)
     visits: list[Visit] = field(default_factory=list)
@@ -104,6 +111,10 @@ class _Look:
         top, root = self._url("/"), self._url(manual_root(path_of(self.scope.start)))
         folders = self._folders()
         yield partial(self._read_files, *(self.sitemaps or [f"{top}sitemap.xml"]))
+        # From the top down, since the folders below the front page would pass for it.
+        for folder in front_folders(path_of(self.scope.start)) if self.stand_ins else ():
+            if not self.front:
+                yield partial(self._read_page, self._url(folder))
         for url in self.own_urls[:_MOST_OWN_PAGES]:
             yield partial(self._read_page, url, only_stored=True)
         yield partial(self._read_page, root)
@@ -152,6 +163,11 @@ class _Look:
                 self.is_over = not (is_lasting(visit.result) or visit.result.code in _ABOUT_ONE_PAGE)
             return
         self.tried.add(visit.result.url)
+        if visit.result.digest in self.stand_ins:
+            if self.front:
+                self.closed.update({url, visit.result.url} - {self.front.url})
+                return
+            self.front = visit.result
         self.visits.append(visit)
         scope = replace(self.scope, start=visit.result.url)
         found = await self.parts.discovery.generated(self.call, scope, wiki_words=self.name)
@@ -195,6 +211,7 @@ class _Look:
                 for entry, title in titled
                 if entry.key in reachable.keys
                 and entry.kind in PAGE_KINDS
+                and not (entry.catch_all and self.front and title == self.front.title)
                 and pipeline.cache.may_list(call, entry)
                 and (url := self.scope.admit_normalised(entry.url))
             ]

@@ -69,6 +69,8 @@ class Entry(NamedTuple):
     made_from: str = ""
     # A redirect's own URL, by which an operator finds it.
     redirected_from: str = ""
+    # For what looks like a front page at a deeper URL: the folder that may answer every URL with it.
+    catch_all: str = ""
 
 
 ENTRY_COLUMNS = ", ".join(f"cache.{name}" for name in Entry._fields)
@@ -97,6 +99,15 @@ async def find(
     for row in await store.read(_FIND_WITH_ANCHORS if with_anchors else _FIND, key, variant):
         return Entry._make(row[:_WIDTH]), None if row[-1] is None else VariantRow._make(row[_WIDTH:])
     return None, None
+
+
+async def digests(store: Engine, keys: Sequence[str]) -> dict[str, str]:
+    """The main text's digest, for each of a few keys that has one."""
+    places = ", ".join(f"${number}" for number in range(1, len(keys) + 1))
+    rows = await store.read(
+        f"SELECT key, digest FROM renditions WHERE key IN ({places}) AND digest != ''", *keys
+    )
+    return {row[0]: row[1] for row in rows}
 
 
 def presence_lookup(key: str) -> Lookup:

@@ -238,6 +238,7 @@ def _third_format(dialect: Dialect) -> list[_Step]:
         "ALTER TABLE actions ADD via TEXT NOT NULL DEFAULT 'dashboard'",
         "CREATE TABLE sent_forms (id TEXT PRIMARY KEY, until DOUBLE PRECISION NOT NULL, reply TEXT NOT NULL)",
         "ALTER TABLE cache ADD redirected_from TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE cache ADD catch_all TEXT NOT NULL DEFAULT ''",
         # Earlier texts have an earlier version of extraction in their names, so none is served without one.
         "ALTER TABLE renditions ADD digest TEXT NOT NULL DEFAULT ''",
         "ALTER TABLE api_keys ADD monthly_usd DOUBLE PRECISION",

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from fetchway.accounting.call_log import CallLog
 from fetchway.accounting.usage import UsageReporter
 from fetchway.fetch.cache_policy import CachePolicy
+from fetchway.fetch.catch_alls import CatchAlls
 from fetchway.fetch.converter import Converter
 from fetchway.fetch.fetchers.base import Fetcher
 from fetchway.fetch.fetchers.browser import BrowserFetcher
@@ -78,6 +79,7 @@ class Components:
             converter=converter,
             viewer=viewer,
             scans=ScanReader(settings, store, cache, converter, viewer, gates.single_flight),
+            catch_alls=CatchAlls(store, cache, failures),
             router=router,
             routes=RouteReader(parts=api_parts, cache=cache, failures=failures, converter=converter),
         )

@@ -18,6 +18,7 @@ from fetchway.extraction.html.embedded import faq, products, replies, spa, state
 from fetchway.extraction.html.interstitials import challenge, redirects, sign_in
 from fetchway.extraction.html.landmarks import term_landmarks
 from fetchway.extraction.html.metadata.credits import find_credits
+from fetchway.extraction.html.metadata.own_address import claimed_path
 from fetchway.extraction.html.metadata.tags import find_kind, read_metadata
 from fetchway.extraction.html.omitted import find_omitted
 from fetchway.extraction.html.page import Content, Select, VisiblePage
@@ -88,7 +89,9 @@ def read_html(
     tree = parse_source()
     base = tree.base_url(options.url or "")
     may_be_sign_in = not options.full and sign_in.may_be_sign_in(tree, options.url)
-    page = _laid_out(_page(tree, options, base))
+    page = _page(tree, options, base)
+    claim = claimed_path(tree, page.metadata, options.url)
+    _laid_out(page)
     read_fragment = partial(fragment_blocks, links_from=base if options.links else None)
     content = Content(page, select, parse_source, read_fragment, may_be_sign_in)
     for run in _CONTENT_PASSES:
@@ -108,6 +111,7 @@ def read_html(
         omitted=None if options.full else find_omitted(content),
         dropped=page.dropped,
         robots_tags=page.metadata.robots_tags,
+        claimed_path=claim,
     )
 
 

@@ -24,7 +24,7 @@ from fetchway.results import Code, Refused
 _MIN_BYTES = 200
 _MIN_PROSE_BYTES = 80
 _MAX_SHELL_LENGTH = 400
-_APPLICATION_ROOT = ":is(#root, #app, #__next, #__nuxt, app-root, [data-reactroot], [ng-view]):empty"
+APPLICATION_ROOT = ":is(#root, #app, #__next, #__nuxt, app-root, [data-reactroot], [ng-view]):empty"
 _RUNNABLE = "script:not([type]), script[type=module], script[type*=javascript], script[type='']"
 _MAX_BLURB_LENGTH = 1000
 _MAX_STRINGS = 2000
@@ -72,7 +72,7 @@ def fill_shell(content: Content) -> None:
     elif is_product:
         if is_empty:
             content.blocks, content.places = [], {}
-    elif (is_empty or (len(lines) < 2 and source.select_one(_APPLICATION_ROOT))) and source.select_one(
+    elif (is_empty or (len(lines) < 2 and source.select_one(APPLICATION_ROOT))) and source.select_one(
         _RUNNABLE
     ):
         raise _needs_javascript(source)

@@ -169,10 +169,10 @@ def test_a_shell_behind_a_sign_in_link_is_built_with_its_cookie_and_not_shared(b
         assert web.search("tide tables").hits == ()
 
 
-def test_a_sign_in_form_that_scripts_build_is_refused_and_told_to_nobody(browsing, site):
+def test_a_sign_in_form_that_scripts_build_is_refused_and_told_to_nobody(shared, site):
     form = (
         "<form><input name=user autocomplete=username><input type=password><button>Anmelden</button></form>"
     )
     script = f"document.body.innerHTML = '<h1>Anmelden</h1>{form}'"
     url = site.serve("/app", f"<html><body><script>{script}</script></body></html>")
-    assert browsing().fetch(url).code == "login_required"
+    assert shared.fetch(url).code == "login_required"

@@ -13,6 +13,12 @@ PYTHON = FOLDER / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 PINS = ROOT / "requirements-dev.txt"
 
 
+def succeeds(module: str, *arguments: str) -> bool:
+    # Standard output belongs to the command that follows, which may be the MCP server.
+    command = [PYTHON, "-m", module, *arguments]
+    return not subprocess.run(command, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=sys.stderr).returncode
+
+
 def main() -> None:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("fetchway needs Python 3.11 or later. Name one with PYTHON=/path/to/python.")
@@ -26,19 +32,11 @@ def main() -> None:
     print("Installing fetchway into .venv ...", file=sys.stderr)
     if not PYTHON.exists():
         venv.create(FOLDER, with_pip=True, symlinks=os.name != "nt")
-    install = [
-        str(PYTHON),
-        "-m",
-        "pip",
-        "install",
-        "--quiet",
-        "--disable-pip-version-check",
-        "--editable",
-        ".",
-    ]
-    pins = ["--requirement" if is_dev else "--constraint", str(PINS)]
-    # Standard output belongs to the command that follows, which may be the MCP server.
-    if subprocess.run(install + pins, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=sys.stderr).returncode:
+    pip = ["pip", "install", "--quiet", "--disable-pip-version-check"]
+    # uv takes seconds where pip takes minutes. pip makes up for it if it fails, as behind a mirror.
+    if is_dev and succeeds(*pip, "--constraint", str(PINS), "uv"):
+        succeeds("uv", "pip", "install", "--quiet", "--python", str(PYTHON), "--requirement", str(PINS))
+    if not succeeds(*pip, "--editable", ".", "--requirement" if is_dev else "--constraint", str(PINS)):
         sys.exit("The installation failed.")
     for path in {stamp, FOLDER / "installed"}:
         path.write_text(wanted)

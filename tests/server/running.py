@@ -17,9 +17,9 @@ from fetchway.interfaces.http.listening import Server
 from fetchway.settings import Settings
 from tests.support import wait_until
 
-# Each server would spend most of its start on the same schemas of answers. Older FastAPIs lack the name.
-if hasattr(routing, "create_model_field"):
-    routing.create_model_field = cache(routing.create_model_field)
+# Each server would spend most of its start on the same schemas of answers. FastAPI has renamed their maker.
+for name in {"create_model_field", "create_response_field"} & vars(routing).keys():
+    setattr(routing, name, cache(getattr(routing, name)))
 
 
 class RunningServer:

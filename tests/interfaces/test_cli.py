@@ -34,10 +34,10 @@ def test_fetch_prints_only_the_page(process, site):
     assert (page["cached"], "Visitors may moor" in page["text"]) == (True, True)
 
 
-def test_a_stored_page_waits_for_no_import_that_it_does_not_need(cli, site):
+def test_a_stored_page_waits_for_no_import_that_it_does_not_need(process, site):
     url = site.serve("/tides", article())
-    cli("fetch", url)
-    finished = cli("fetch", url, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    process("fetch", url)
+    finished = process("fetch", url, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in finished.stderr.splitlines()}
     assert "fetchway.fetch.views" in imported
     slow = ("ranking.tokeniser", "sites.visiting", "search.index", "platforms.threads", "extraction.formats")

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from fetchway import extraction
 from fetchway.calls.context import Call
-from fetchway.extraction import formats, media
+from fetchway.extraction import media
 from fetchway.extraction.unread import Reading, Scans
 from fetchway.fetch.context import Variant
 from fetchway.fetch.fetchers.base import Download, Hop
@@ -67,6 +67,8 @@ class Converter:
             return Conversion(entry._replace(kind=SOURCE_ONLY), text, source)
         if hop.target.via == urls.SCREENSHOT:
             return await self._only_to_draw(hop, download.body, entry)
+        from fetchway.extraction import formats  # A stored page does not wait for this import.
+
         if hop.fetch.variant == Variant.IMAGE and formats.is_pdf(
             download.body[: media.HEAD_BYTES], entry.content_type
         ):

@@ -6,7 +6,6 @@ A picture or a PDF is drawn from the same copy as its text. A screenshot is stor
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
-from fetchway.calls.arguments import FetchArguments
 from fetchway.extraction import media
 from fetchway.fetch.context import FetchContext
 from fetchway.fetch.converter import UNREADABLE, Converter
@@ -19,17 +18,6 @@ from fetchway.rules import urls
 from fetchway.rules.urls import Target
 
 Get = Callable[[FetchContext, Target], Awaitable[Copy]]
-
-_ABOUT_TEXT = ("section", "outline", "start_index", "raw", "metadata", "selector")
-
-
-def check_arguments(arguments: FetchArguments) -> None:
-    for name in _ABOUT_TEXT:
-        if getattr(arguments, name):
-            reason = (
-                f"`image` cannot be given with `{name}`. Make two calls. A PDF's page is named by #page=N."
-            )
-            raise Refused(Code.INVALID_REQUEST, reason)
 
 
 async def copy_to_draw(

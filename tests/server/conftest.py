@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from fetchway.interfaces.http.limits import Limits
+from fetchway.web.browser.program import drop_address_bar
 from tests.providers.fakes import FakeSearch, result
 from tests.server.running import RunningServer
 from tests.site import article
@@ -46,13 +47,17 @@ def searching(serve, provider):
 
 
 @pytest.fixture(scope="module")
-def chromium():
+def chromium(tmp_path_factory):
     from playwright.sync_api import sync_playwright
 
     program = shutil.which("chromium") or missing("chromium")
     flags = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    profile = tmp_path_factory.mktemp("chromium")
+    drop_address_bar(profile)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=flags)
+        yield playwright.chromium.launch_persistent_context(
+            profile, executable_path=program, args=[*flags, "--disable-gpu"]
+        ).browser
 
 
 @pytest.fixture

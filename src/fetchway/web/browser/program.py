@@ -38,9 +38,6 @@ _FLAGS = (
     "--disable-gpu",
     "--js-flags=--max-old-space-size=1024",
 )
-# Each context would build an address bar that nobody sees, in two fifths of a page's CPU time. These turn it
-# off as chrome://flags would, since a second --disable-features would replace Playwright's.
-_EXPERIMENTS = ("webui-omnibox-popup@2", "webui-omnibox-aim-popup@2")
 _NEVER_PRELOAD = 2
 _CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----([^-]+)-----END CERTIFICATE-----")
 
@@ -86,7 +83,15 @@ def write_profile(folder: str, settings: Settings) -> None:
         "policy": {"url_blocklist": ["mailto:*", "news:*", "snews:*"]},
         "webrtc": {"ip_handling_policy": "disable_non_proxied_udp"},
     }
-    state = {"browser": {"enabled_labs_experiments": _EXPERIMENTS}}
-    Path(folder, "Local State").write_text(json.dumps(state), encoding="utf-8")
+    drop_address_bar(folder)
     Path(folder, "Default").mkdir()
     Path(folder, "Default", "Preferences").write_text(json.dumps(preferences), encoding="utf-8")
+
+
+def drop_address_bar(profile: str) -> None:
+    """Each context would build the bar's popups, which nobody sees, in two fifths of a page's CPU time.
+
+    They are turned off as in chrome://flags, since a second --disable-features would replace Playwright's.
+    """
+    state = {"browser": {"enabled_labs_experiments": ["webui-omnibox-popup@2", "webui-omnibox-aim-popup@2"]}}
+    Path(profile, "Local State").write_text(json.dumps(state), encoding="utf-8")

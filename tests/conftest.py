@@ -22,6 +22,8 @@ settings.load_profile("seeded")
 # Container images often set this, and each Python that a test starts would compile the package again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
+# Its threads spin while they wait for each other, so with no core free a second of training takes minutes.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 
 def pytest_configure():

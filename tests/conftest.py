@@ -7,6 +7,7 @@ import tempfile
 from contextlib import suppress
 
 import pytest
+import trustme
 from hypothesis import settings
 
 from fetchway import Gateway
@@ -33,6 +34,11 @@ def pytest_configure():
         is_fit = memory.f_bavail * memory.f_frsize > 4 * 2**30 and not memory.f_flag & os.ST_NOEXEC
         if is_fit and "TMPDIR" not in os.environ:
             os.environ["TMPDIR"] = tempfile.tempdir = "/dev/shm"
+
+
+def pytest_collection_modifyitems(items):
+    # The longest tests go first, so that no process is left to finish them alone.
+    items.sort(key=lambda item: item.path.name != "test_installation.py")
 
 
 def pytest_collection_finish():
@@ -97,6 +103,18 @@ def no_user_settings(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
 
 
+@pytest.fixture(scope="session")
+def one_authority(tmp_path_factory):
+    trustme.CA().cert_pem.write_to_path(path := tmp_path_factory.mktemp("trust") / "authority.pem")
+    return path
+
+
+@pytest.fixture(autouse=True)
+def system_trust(monkeypatch, one_authority):
+    """No test meets a public site, and reading every public authority would double a gateway's cost."""
+    monkeypatch.setenv("SSL_CERT_FILE", str(one_authority))
+
+
 @pytest.fixture
 def site():
     with Site() as running:
@@ -132,7 +150,7 @@ def store(request, tmp_path):
     if getattr(request, "param", None) == "postgres":
         server = request.getfixturevalue("postgres")
         yield (database := server.new_database())
-        server.drop_database(database)
+        server.finished.append(database)
     else:
         yield str(tmp_path / "store.db")
 

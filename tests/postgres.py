@@ -36,6 +36,8 @@ class PostgresServer:
             self.port = probe.getsockname()[1]
         self._durable = durable
         self._numbers = itertools.count()
+        # The URLs of databases that are dropped when the next is made.
+        self.finished = []
         self._run(
             "initdb", "-D", "data", "-U", "test", "-A", "trust", "-E", "UTF8", "--no-sync", "--no-locale"
         )
@@ -49,12 +51,12 @@ class PostgresServer:
         self._run("pg_ctl", "stop", "-w", "-D", "data", "-m", "immediate")
 
     def new_database(self):
+        while self.finished:
+            name = self.finished.pop().rpartition("/")[2]
+            query(self._url_of("postgres"), f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
         name = f"store_{next(self._numbers)}"
         query(self._url_of("postgres"), f"CREATE DATABASE {name}")
         return self._url_of(name)
-
-    def drop_database(self, url):
-        query(self._url_of("postgres"), f"DROP DATABASE IF EXISTS {url.rpartition('/')[2]} WITH (FORCE)")
 
     def __enter__(self):
         return self

@@ -28,6 +28,11 @@ downloads = pytest.mark.skipif(
 )
 
 
+@pytest.fixture(autouse=True)
+def system_trust():
+    """The machine's own, with which the installers download."""
+
+
 @pytest.fixture
 def vendors(site):
     """Stand-ins for the vendors of `free`. The first has spent its quota."""
@@ -85,6 +90,9 @@ def test_a_clean_installation(source, site, vendors, run, tmp_path):
     if source == "wheel":
         run(sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", tmp_path, ROOT)
         [requirement] = tmp_path.glob("fetchway-*.whl")
+        # The other case has pip install the same dependencies, which takes it far longer.
+        run("uv", "pip", "install", "--python", programs / "python", requirement)
+        run("uv", "pip", "uninstall", "--python", programs / "python", "fetchway")
     run(programs / "python", "-m", "pip", "install", "-q", "--no-compile", requirement)
     fetchway = programs / "fetchway"
 

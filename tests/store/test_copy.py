@@ -1,13 +1,13 @@
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from fetchway.interfaces.http.limits import Limits
 from fetchway.store import transfer
-from tests.serving import served
+from tests.server.running import RunningServer
 from tests.site import article
-from tests.support import LOCAL_FLAGS, command, inline_command, query, wait_until
-
-pytestmark = pytest.mark.both_engines
+from tests.support import LOCAL, command, inline_command, query, wait_until
 
 
 @pytest.fixture
@@ -19,7 +19,8 @@ def source(gateway, site, tmp_path):
         web.fetch(site.url("/missing"))
         web.search("tides")
         web.trust("https://example.com/", run="a")
-    with served("--store", path, *LOCAL_FLAGS, "--offline") as client:
+    with closing(RunningServer({"store": path, "offline": True, **LOCAL}, Limits())) as server:
+        client = server.anyone
         job = client.post("/v1/crawl", json={"url": site.url("/tides"), "limit": 1}).json()
         assert client.get(f"/v1/crawl/{job['id']}?wait=30").json()["succeeded"] == 1
         wait_until(lambda: query(path, "SELECT 1 FROM calls WHERE tool = 'crawl'"))
@@ -32,6 +33,7 @@ def source(gateway, site, tmp_path):
     return path
 
 
+@pytest.mark.both_engines
 def test_a_store_moves_whole_and_its_source_is_untouched(source, store, gateway, site):
     before = source.read_bytes()
     assert command("store", "copy", source, store).returncode == 0
@@ -55,6 +57,7 @@ def test_no_table_is_forgotten(source):
     assert left == {"leases", "cache_total", "kept_total", "schema_version"}
 
 
+@pytest.mark.both_engines
 def test_a_target_in_use_is_refused(source, store, gateway):
     with gateway() as web:
         web.fetch("not a url")

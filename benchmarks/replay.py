@@ -138,7 +138,7 @@ def replay(set_up: SetUp, web: Web, day: list[Question]) -> list[str]:
     robots = len({page.domain for page in web.downloads}) if web.was_asked_for_robots else 0
     shares = ([found for each, found in answered.items() if each.is_real == kind] for kind in (True, False))
     return [
-        f"{len(web.searches) + len(web.downloads):,}",
+        f"{len(web.searches) + len(web.downloads) + len(web.misses):,}",
         f"{robots:,}",
         f"${len(web.searches) * USD_PER_1000_SEARCHES / 1000:.3f}",
         f"{tokens:,}",

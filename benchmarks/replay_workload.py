@@ -138,6 +138,7 @@ class Web(ThreadingHTTPServer):
         self.pages = {page.path: page for listed in hits.values() for page in listed}
         self.searches: list[str] = []
         self.downloads: list[Page] = []
+        self.misses: list[str] = []
         self.was_asked_for_robots = False
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
@@ -149,9 +150,12 @@ class _Handler(BaseHTTPRequestHandler):
         if self.path == "/robots.txt":
             self.server.was_asked_for_robots = True
             self._send(b"", "text/plain")
-        else:
-            self.server.downloads.append(page := self.server.pages[self.path])
+        elif page := self.server.pages.get(self.path):
+            self.server.downloads.append(page)
             self._send(page.html(), "text/html; charset=utf-8")
+        else:
+            self.server.misses.append(self.path)
+            self.send_error(404)
 
     def do_POST(self) -> None:
         query = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["query"]

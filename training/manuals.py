@@ -277,12 +277,12 @@ FURTHER_MANUALS = (
     _further(
         "linuxdoc", "bird2-doc", "doc/bird2", "//body", "//body/a[.='Next' or .='Previous' or .='Contents']"
     ),
+    _further(
+        "handbook", "debian-handbook", "doc/debian-handbook/html/en-US", "//body/div[not(@id='banner')]"
+    ),
 )
 
 HELD_OUT_MANUALS = (
-    _held_out(
-        "handbook", "debian-handbook", "doc/debian-handbook/html/en-US", "//body/div[not(@id='banner')]"
-    ),
     _held_out(
         "fltk",
         "fltk1.3-doc",

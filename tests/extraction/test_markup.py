@@ -506,3 +506,26 @@ def test_declarations_and_excerpts_of_reference_manuals(html, wanted):
 )
 def test_wrapped_source_does_not_make_inline_code_a_listing(html, wanted):
     assert_converts(html, wanted)
+
+
+CALLOUT = '<img class="callout" src="images/{0}.png" alt="{0}">'.format
+
+
+@cases(
+    (
+        f"<pre>moor --pier 4 {CALLOUT(1)}\n  --nights 2 <span id=n>{CALLOUT(2)}</span>\n</pre>",
+        "```\nmoor --pier 4 (1)\n  --nights 2 (2)\n```",
+    ),
+    ('<pre>moor <img src="i/3.png" alt="3"></pre>', "```\nmoor (3)\n```"),
+)
+def test_a_callout_is_no_part_of_its_code(html, wanted):
+    assert_converts(html, wanted)
+
+
+@pytest.mark.parametrize("marker", [CALLOUT, str])
+def test_numbered_notes_on_options_are_no_listing(marker):
+    notes = ["The --pier option names the berth.", "The --nights option sets the stay."]
+    rows = "".join(f"<tr><td><p>{marker(n)}</p><td>{note}" for n, note in enumerate(notes, 1))
+    text = fragment_to_markdown(f"<table>{rows}</table>")
+    assert "```" not in text
+    assert all(str(n) in text and note in text for n, note in enumerate(notes, 1))

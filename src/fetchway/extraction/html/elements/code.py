@@ -29,6 +29,8 @@ _LOOKS_LIKE_CODE = re.compile(
     r"[=;{}]|\w\(|^(?: {2,}|\t|\xa0{2,})\S|^(?:import|from|def|return|#include|\$) "
     r"|\s--?[a-z]|^[a-z][\w.-]*+:? \S|^(?:# |//|<[a-z/]|\./)|^\w+:$"
 )
+# A step or a note may well name an option or a function.
+_SENTENCE = re.compile(r"[A-Z][a-z]++(?: \S++){3,}(?<=\.)")
 _ALWAYS_INLINE = ".literal, a > *"
 _IN_RUNNING_TEXT = ":is(p, td, th, li, dt, dd, h1, h2, h3, h4, h5, h6, span, em, strong, b, i) > *"
 _LINE_TAGS = frozenset({"div", "p", "li", "tr"})
@@ -94,7 +96,8 @@ def _are_lines_of_code(table: Element, cells: list[Element]) -> bool:
     samples = ((cell.select_one("pre, code, tt"), cell) for cell in cells)
     if all(sample is not None and sample.text.strip() == cell.text.strip() for sample, cell in samples):
         return True
-    return 2 * sum(_LOOKS_LIKE_CODE.search(cell.text) is not None for cell in cells) >= len(cells)
+    lines = [cell.text for cell in cells if not _SENTENCE.fullmatch(one_line(cell.text))]
+    return 2 * sum(_LOOKS_LIKE_CODE.search(line) is not None for line in lines) >= len(cells)
 
 
 def _are_line_numbers(cells: list[Element]) -> bool:

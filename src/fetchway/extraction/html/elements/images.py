@@ -26,6 +26,7 @@ _INFORMS = re.compile(
     re.IGNORECASE,
 )
 _ADMONITION = re.compile(r"\[?(?:warning|caution|danger|important)\]?:?", re.IGNORECASE)
+_CALLOUT = "pre img, [class*=callout], [src*=callout]"
 _WRAPPERS = frozenset({"a", "span", "picture", "b", "strong", "em", "i", "kbd"})
 _INLINE = _WRAPPERS | {"code"}
 _TO_PICTURE = re.compile(r"\.(?:png|jpe?g|gif|svg|webp)(?:\?|$)", re.IGNORECASE)
@@ -42,9 +43,18 @@ def write_alternative(image: Element, picture_count: int) -> None:
     """The image keeps its attributes, so that whatever hides it hides its text too."""
     if not (name := (image.attr("alt") or "").strip()) or len(name) > _MAX_ALT_LENGTH:
         return
-    if text := name if _is_emoji(name) else _meaning(image, name, picture_count):
+    if _is_callout(image, name):
+        text = f"({name})"
+    else:
+        text = name if _is_emoji(name) else _meaning(image, name, picture_count)
+    if text:
         image.tag = "span"
         image.append(Text(text))
+
+
+def _is_callout(image: Element, name: str) -> bool:
+    """A numbered marker that ties a line of code to its note. Its bare digits would read as code."""
+    return name.isdecimal() and len(name) <= 2 and image.matches(_CALLOUT)
 
 
 def _is_emoji(name: str) -> bool:

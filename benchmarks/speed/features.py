@@ -21,8 +21,8 @@ from benchmarks.speed.interfaces import INTERFACES, Caller
 from benchmarks.speed.timing import milliseconds, seconds_of
 from tests.gitea import GiteaServer
 
-# A case is repeated until it has had this many rounds or seconds.
-_MOST_ROUNDS, _ENOUGH_SECONDS = 9, 8.0
+# A case is repeated until it has had this many rounds or seconds. Over MCP, a sixth equal call is refused.
+_MOST_ROUNDS, _ENOUGH_SECONDS = 4, 8.0
 _PEER, _PEER_AS_COMMAND = "peer", "peer as a command"
 _new_words = (f"new{number}" for number in count())
 

@@ -45,6 +45,7 @@ def measure_mcp(origin: Origin, peer: Path) -> None:
         "fetchway": [*FETCHWAY, "mcp"],
     }
     timings: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    lengths = defaultdict(list)
     urls = origin.urls("new", _STARTS * _CALLS_AFTER_START)
     for start in range(_STARTS):
         for name, command in commands.items():
@@ -55,9 +56,10 @@ def measure_mcp(origin: Origin, peer: Path) -> None:
                     timings["From the start to the tool list"][name].append(time.perf_counter() - began)
                     for number, url in enumerate(urls[start::_STARTS]):
                         began = time.perf_counter()
-                        call("fetch", {"url": url, "max_length": 8000})
+                        lengths[name].append(len(call("fetch", {"url": url, "max_length": 8000})))
                         label = "A later new page" if number else "The first call"
                         timings[label][name].append(time.perf_counter() - began)
+    print("Median characters in an answer:", {name: median(each) for name, each in lengths.items()})
     for label, sides in timings.items():
         theirs, ours = (median(seconds) * 1000 for seconds in sides.values())
         print(f"{label}: peer {theirs:.0f} ms, fetchway {ours:.0f} ms, {theirs / ours:.2f} times as fast")

@@ -86,7 +86,7 @@ class Backend(ABC):
         """Lets the calls in flight finish, and refuses new ones."""
 
     def warm_up(self) -> None:  # noqa: B027
-        """For a server of our own: starts now what its first call would otherwise wait for."""
+        """For a server: starts the worker that its first call would otherwise wait for."""
 
     def definitions(self) -> list[Definition]:
         return definitions(self.settings)

@@ -76,7 +76,7 @@ class LocalBackend(Backend):
                 await crawl.close()
 
     def warm_up(self) -> None:
-        self.components.warm_up()
+        self.components.workers.warm_up()
 
     async def close(self) -> None:
         await self._lifetime.close(self._release)

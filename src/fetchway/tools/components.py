@@ -26,7 +26,6 @@ from fetchway.fetch.views import PageViewer
 from fetchway.gates.bundle import Gates
 from fetchway.providers.registry import Providers
 from fetchway.runtime.extras import require
-from fetchway.runtime.loading import load
 from fetchway.settings import Settings
 from fetchway.store import connect
 from fetchway.web.network import Network
@@ -97,10 +96,6 @@ class Components:
             log=self.log,
             fetching=self.fetching,
         )
-
-    def warm_up(self) -> None:
-        self.workers.warm_up()
-        load("fetchway.web.client")
 
     def _fetchers(self, settings: Settings, replies: ReplyReader, router: Router) -> dict[str, Fetcher]:
         network, gates = self.network, self.gates

@@ -7,6 +7,7 @@ import pytest
 from fetchway import Code, Gateway, Link, Refusal
 from fetchway.fetch.stray_redirects import LED_TO_FRONT_PAGE
 from fetchway.tools.rendering import render_refusal
+from tests.extraction.files import pdf
 from tests.site import Reply, article, redirect, text
 from tests.sites.test_map import page, sitemap, sitemap_index
 from tests.support import LOCAL_FLAGS, inline_command, outbound_calls, query
@@ -281,3 +282,11 @@ def test_a_redirect_to_a_front_page_never_passes_for_the_page(web, listed, front
 def test_an_ordinary_redirect_is_just_followed(web, listed, old, new):
     listed[new] = article("Introduction")
     assert web.fetch(listed.serve(old, redirect(new)), suggest=True).notes == ()
+
+
+def test_a_document_that_the_run_fetched_is_not_converted_for_its_links(web, site, store):
+    site["/guide/"] = page("Guide", "/guide/mooring/")
+    chart = site.serve("/chart.pdf", Reply(pdf([[(72, 700, "Sandbar")]]), content_type="application/pdf"))
+    assert web.fetch(chart, image=True, run="chat").image
+    assert suggested(web, site, "/guide/moorings/", run="chat")[0] == "/guide/mooring/"
+    assert query(store, "SELECT kind FROM cache WHERE url LIKE '%.pdf'") == [("unread",)]

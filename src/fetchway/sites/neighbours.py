@@ -9,11 +9,13 @@ from posixpath import commonpath
 
 from fetchway.accounting.finders import Finders
 from fetchway.calls.context import Call, RequestMeter
+from fetchway.extraction import media
 from fetchway.extraction.outlinks import link_id
 from fetchway.fetch.catch_alls import front_folders
 from fetchway.fetch.negative_cache import is_lasting
 from fetchway.fetch.pipeline import FetchPipeline
 from fetchway.results import Code, Page, Refusal
+from fetchway.rules import urls
 from fetchway.rules.robots import RobotsFile
 from fetchway.rules.site_paths import manual_root, page_key, path_of
 from fetchway.rules.urls import Target
@@ -27,7 +29,7 @@ from fetchway.sites.reachability import Reachability
 from fetchway.sites.scope import Scope
 from fetchway.sites.visiting import Visit, Visitor
 from fetchway.store import site_pages
-from fetchway.store.cache import PAGE_KINDS
+from fetchway.store.cache import PAGE_KINDS, find_entry
 
 MOST_REQUESTS = 4
 # Stored files count too, or each guess at a very large site would read four more of its sitemaps.
@@ -116,7 +118,7 @@ class _Look:
             if not self.front:
                 yield partial(self._read_page, self._url(folder))
         for url in self.own_urls[:_MOST_OWN_PAGES]:
-            yield partial(self._read_page, url, only_stored=True)
+            yield partial(self._read_own_page, url)
         yield partial(self._read_page, root)
         if root in self.closed and self.has_whole_index:
             return  # The site has no manual there that its index could have left out.
@@ -173,6 +175,14 @@ class _Look:
         found = await self.parts.discovery.generated(self.call, scope, wiki_words=self.name)
         await self._take(found, is_whole=True)
         self.is_over |= bool(found.pages) and url in self._folders()
+
+    async def _read_own_page(self, url: str) -> None:
+        """A document lists no pages of its site, and finding a long one's links would take all the time."""
+        pipeline = self.parts.pipeline
+        entry = await find_entry(pipeline.store, pipeline.sites.view(self.call.caller, urls.parse(url)).key)
+        kind = media.declared_type(entry.content_type) if entry else ""
+        if not kind.startswith("application/") or "html" in kind:
+            await self._read_page(url, only_stored=True)
 
     async def _read_contents(self) -> None:
         links = (link for visit in self.visits for link in visit.links if _CONTENTS.fullmatch(link.text))

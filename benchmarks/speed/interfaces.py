@@ -100,8 +100,13 @@ def command_line(settings: Settings) -> Iterator[Caller]:
 
 @contextmanager
 def mcp(settings: Settings) -> Iterator[Caller]:
+    def call_as_model(tool: str, arguments: dict[str, Any]) -> str:
+        if arguments.pop("max_age", None) == 0:
+            arguments["refresh"] = True
+        return call(tool, arguments)
+
     with environment_for(settings) as environment, mcp_client([*FETCHWAY, "mcp"], environment) as call:
-        yield call
+        yield call_as_model
 
 
 @contextmanager

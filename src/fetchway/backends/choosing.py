@@ -6,7 +6,7 @@ from fetchway.settings.client import check_client_settings
 
 
 def backend_for(settings: Settings) -> Backend:
-    """Only that one is imported, since a command waits for every import."""
+    """Each is imported only when it is chosen, since that takes a noticeable time."""
     if settings.replay:
         from fetchway.backends.replay import ReplayBackend
 

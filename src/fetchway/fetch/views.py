@@ -31,9 +31,9 @@ class PageViewer:
         is_from_the_top = not wanted.start_index and fetch.variant != Variant.RAW
         max_length = wanted.max_length or self.max_length
         if wanted.question or wanted.section or wanted.outline:
-            shown = await self._search(fetch, text, None)
+            shown = await self._search(fetch, text, None, max_length)
         elif fragment and is_from_the_top:
-            shown = await self._search(fetch, text, fragment)
+            shown = await self._search(fetch, text, fragment, max_length)
         else:
             shown = await _slice(text, wanted.start_index, max_length)
         call.status = copy.origin_status
@@ -43,12 +43,12 @@ class PageViewer:
             call.saved_micro_usd = entry.micro_usd
         return _page(fetch, copy, shown, max_length)
 
-    async def _search(self, fetch: FetchContext, text: PageText, fragment: str | None) -> View:
+    async def _search(
+        self, fetch: FetchContext, text: PageText, fragment: str | None, max_length: int
+    ) -> View:
         from fetchway.fetch.whole_text import view_of  # A plain slice does not wait for the ranker's imports.
 
-        return await view_of(
-            fetch, text, fragment, self._workers, fetch.arguments.max_length or self.max_length
-        )
+        return await view_of(fetch, text, fragment, self._workers, max_length)
 
 
 def _page(fetch: FetchContext, copy: Copy, shown: View, max_length: int) -> Page:

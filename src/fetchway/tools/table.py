@@ -55,6 +55,8 @@ async def _fetch(components: "Components", call: Call, arguments: FetchArguments
     try:
         return await components.fetching.fetch(call, arguments)
     except Refused as refused:
+        if not (arguments.suggest or refused.refusal.suggestions):
+            raise  # Without waiting for the imports of `finding`.
         raise await components.finding.suggesting.with_suggestions(call, arguments, refused) from None
 
 
